@@ -8,10 +8,10 @@ from itertools import chain, islice, zip_longest
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
 from fingen.tasks.ingest.aliases import ranked_role
 from fingen.tasks.ingest.cells import VALUES, Holds, holds
+from fingen.tasks.ingest.delimited import HEAD_ROWS, as_label, text_columns, usual_decimal
 from fingen.tasks.ingest.limits import check_limit
 from fingen.tasks.ingest.notes import Note, counted
 from fingen.tasks.ingest.remarks import LEADING_COLUMNS, data_rows
@@ -19,9 +19,6 @@ from fingen.tasks.ingest.table import Table
 from fingen_models.errors import InputError
 
 Row = Sequence[str]
-
-HEAD_ROWS = 200
-_BLOCK_BYTES = 64 * 2**20
 
 
 class NoTableError(InputError):
@@ -124,20 +121,7 @@ def _evened(rows: Iterable[Row], found: Outline, delimiter: str) -> tuple[bytes,
 
 def table_from_csv(body: bytes | memoryview, delimiter: str, found: Outline, name: str) -> Table:
     """`body` starts at the data. Raises ArrowInvalid unless all of its lines are equally wide."""
-    names = [str(place) for place in range(found.width)]
-    cells = pyarrow.csv.read_csv(
-        pa.py_buffer(body),
-        pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
-        pyarrow.csv.ParseOptions(
-            delimiter=delimiter, ignore_empty_lines=False, newlines_in_values=True
-        ),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()),
-            null_values=[""],
-            strings_can_be_null=True,
-            check_utf8=False,
-        ),
-    )
+    cells = text_columns(body, delimiter, found.width)
     check_limit("rows", len(cells))
     heading = [_fitted(row, cells) for row in found.above if _filled_length(row)]
     lines = np.arange(len(cells)) + len(found.above) + 1
@@ -145,13 +129,12 @@ def table_from_csv(body: bytes | memoryview, delimiter: str, found: Outline, nam
     if not keep.all():
         cells = cells.filter(keep)
     columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in cells.columns]
-    # Semicolons come from places where a dot may group thousands.
-    return Table(name, heading, columns, lines[keep], None if delimiter == ";" else ".", notes)
+    return Table(name, heading, columns, lines[keep], usual_decimal(delimiter), notes)
 
 
 def _fitted(row: Row, cells: pa.Table) -> list[str]:
     """A row of the heading, as wide as the data."""
-    labels = [" ".join(cell.replace("\ufeff", "").split()) for cell in row]
+    labels = list(map(as_label, row))
     width = cells.num_columns
     # R writes no label above its row names.
     one_short = len(labels) == width - 1 and cells[width - 1].null_count < len(cells)

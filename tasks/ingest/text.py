@@ -10,19 +10,12 @@ import pyarrow as pa
 from bs4 import UnicodeDammit
 
 from fingen.tasks.ingest.cells import Holds, holds
-from fingen.tasks.ingest.grid import (
-    HEAD_ROWS,
-    outline,
-    row_of_dates,
-    table_from_csv,
-    table_from_rows,
-)
+from fingen.tasks.ingest.delimited import DELIMITERS, HEAD_ROWS, as_csv, has_spaced_quotes
+from fingen.tasks.ingest.grid import outline, row_of_dates, table_from_csv, table_from_rows
 from fingen.tasks.ingest.table import Table
 from fingen_models.errors import InputError
 
-# Of separators that fit equally, the first wins. Runs of spaces are turned into tabs.
-_DELIMITERS = ("\t", ";", "|", ",")
-_SPACES = (re.compile(r" {2,}"), re.compile(r" +"))
+_SPACES = (re.compile(r" {2,}"), re.compile(r" +"))  # as separators, they are turned into tabs
 _LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
 _HANDICAP = 0.35  # spaces also pad, so they separate only where nothing else does
 _SAMPLE_LINES = 30
@@ -41,17 +34,9 @@ def decode(content: bytes, encoding: str | None) -> str:
     return text
 
 
-def refuse_markup(text: str) -> None:
-    if re.match(r"\s*(<!doctype|<html|<\?xml|[\[{]\s*[\"{\[])", text, re.I):
-        raise InputError("It is HTML, XML or JSON, not a table: export the data as CSV.")
-
-
 def table_from_text(text: str, name: str) -> Table:
-    refuse_markup(text)
-    try:
+    with as_csv(text):
         return _table(*_with_delimiter(text), name)
-    except csv.Error as error:
-        raise InputError(f"It is not readable as CSV ({error}): check its quotes.") from error
 
 
 def _table(text: str, delimiter: str, name: str) -> Table:
@@ -64,9 +49,8 @@ def _table(text: str, delimiter: str, name: str) -> Table:
     if row_of_dates(head) is None and reader.line_num == len(head):
         found = outline(head)
         start = sum(len(line.encode()) for line in islice(_lines(text), len(found.above)))
-        # Arrow is many times faster, but takes only even rows with no space before a quote.
-        spaced_quotes = '"' in text and f'{delimiter} "' in text
-        if not spaced_quotes and "\r\r\n" not in text[:65536]:
+        # Arrow is many times faster, but takes only even rows.
+        if not has_spaced_quotes(text, delimiter) and "\r\r\n" not in text[:65536]:
             with suppress(pa.ArrowInvalid):
                 return table_from_csv(memoryview(text.encode())[start:], delimiter, found, name)
     rows = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True)
@@ -92,15 +76,15 @@ def _with_delimiter(text: str) -> tuple[str, str]:
     if not sample:
         raise InputError("It is empty: give one row per date, with its values.")
     header = filled[0][:_SAMPLE_WIDTH]
-    fits = [_fit(sample, header, delimiter) for delimiter in _DELIMITERS]
+    fits = [_fit(sample, header, delimiter) for delimiter in DELIMITERS]
     fits += [
         _fit([_tabbed(line, gap) for line in sample], _tabbed(header, gap), "\t") - _HANDICAP
         for gap in _SPACES
     ]
     best = fits.index(max(fits))
-    if best < len(_DELIMITERS):
-        return text, _DELIMITERS[best]
-    gap = _SPACES[best - len(_DELIMITERS)]
+    if best < len(DELIMITERS):
+        return text, DELIMITERS[best]
+    gap = _SPACES[best - len(DELIMITERS)]
     return "\n".join(_tabbed(line, gap) for line in _lines(text)), "\t"
 
 

@@ -12,28 +12,30 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from fingen.tasks.ingest.cells import VALUES, Holds, holds
-from fingen.tasks.ingest.grid import HEAD_ROWS, NoTableError
+from fingen.tasks.ingest.delimited import (
+    DELIMITERS,
+    HEAD_ROWS,
+    as_csv,
+    as_label,
+    has_spaced_quotes,
+    text_columns,
+)
+from fingen.tasks.ingest.grid import NoTableError
 from fingen.tasks.ingest.notes import Note, counted
-from fingen.tasks.ingest.text import refuse_markup
 from fingen_models.errors import InputError
 
-_DELIMITERS = ("\t", ";", "|", ",")  # of those that fit equally, the first wins
-_BLOCK_BYTES = 16 * 2**20
 _FOOTER_LINES = 20
 _TOTAL = re.compile(r"(grand |sub-?)?(totals?|totale|sum|summe|gesamt|average|mean)\b", re.I)
 
 
 def cells_of(text: str, notes: list[Note]) -> tuple[pa.Table, str]:
     """Text under the columns' names, with null for what is blank, and the separator."""
-    refuse_markup(text)
     text = re.sub(r"\r+\n?", "\n", text) if "\r" in text else text
-    try:
-        heads = {delimiter: _head(text, delimiter) for delimiter in _DELIMITERS}
-    except csv.Error as error:
-        raise InputError(f"It is not readable as CSV ({error}): check its quotes.") from error
-    delimiter = max(heads, key=lambda mark: _evenness(heads[mark])[0])
-    names, start = _header(heads[delimiter])
-    cells = _body(text[start:], delimiter, len(names), text.count("\n", 0, start), notes)
+    with as_csv(text):
+        heads = {delimiter: _head(text, delimiter) for delimiter in DELIMITERS}
+        delimiter = max(heads, key=lambda mark: _evenness(heads[mark])[0])
+        names, start = _header(heads[delimiter])
+        cells = _body(text[start:], delimiter, len(names), text.count("\n", 0, start), notes)
     return _without_footer(_named(cells, names), notes), delimiter
 
 
@@ -58,16 +60,14 @@ def _header(head: list[tuple[list[str], int]]) -> tuple[list[str], int]:
     """Titles above it fill few of the table's columns, or stop short of a fuller row of words."""
     if (width := _evenness(head)[1]) < 2:
         raise NoTableError("It holds no table: give a header of two columns or more, and rows.")
-    rows = [[" ".join(cell.replace("\ufeff", "").split()) for cell in row] for row, _ in head]
+    rows = [list(map(as_label, row)) for row, _ in head]
     most = max(_filled(row) for row in rows if len(row) == width)
     place = next(n for n, row in enumerate(rows) if 2 * _filled(row) > most)
     while place + 2 < len(rows) and _is_title(rows[place], rows[place + 1]):
         place += 1
     names = [""] * (len(rows[place]) == width - 1) + rows[place]  # R gives row names no label
-    names, below = (
-        (names + [""] * width)[:width],
-        [row for row in rows[place:] if row != rows[place]],
-    )
+    names = (names + [""] * width)[:width]
+    below = [row for row in rows[place:] if row != rows[place]]
     signs = (
         _signs_of_data(name, n, [r[n] for r in below if r[n:]]) for n, name in enumerate(names)
     )
@@ -104,21 +104,10 @@ def _body(text: str, delimiter: str, width: int, above: int, notes: list[Note]) 
         faults.append(f"Line {row.number + above} has {counted(row.actual_columns, 'cell')}")
         return "error"
 
-    names = [str(place) for place in range(width)]
-    if f'{delimiter} "' in text:  # Arrow takes no space before a quote
+    if has_spaced_quotes(text, delimiter):
         text = _requoted(text, delimiter)
     try:
-        cells = pyarrow.csv.read_csv(
-            pa.py_buffer((text or "\n").encode()),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES, use_threads=False),
-            pyarrow.csv.ParseOptions(
-                delimiter=delimiter,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=on_uneven,
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        )
+        cells = text_columns((text or "\n").encode(), delimiter, width, on_uneven)
     except pa.ArrowInvalid as error:
         cause = (
             f"{faults[0]} where the table has {width}" if faults else "Its quotes do not pair up"
@@ -139,7 +128,7 @@ def _requoted(text: str, delimiter: str) -> str:
 
 def _named(cells: pa.Table, names: list[str]) -> pa.Table:
     """Without blank rows and repeats of the header."""
-    trimmed = [pc.utf8_trim_whitespace(column).combine_chunks() for column in cells.columns]
+    trimmed = [pc.utf8_trim_whitespace(its.fill_null("")).combine_chunks() for its in cells.columns]
     blanks = [pc.equal(column, "") for column in trimmed]
     headers = [pc.equal(column, name) for column, name in zip(trimmed, names, strict=True)]
     idle = pc.or_(reduce(pc.and_, blanks), reduce(pc.and_, headers))

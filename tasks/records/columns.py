@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from fingen.tasks.ingest.aliases import MISSING
 from fingen.tasks.ingest.cells import Holds, holds
 from fingen.tasks.ingest.days import UnreadableDateError
+from fingen.tasks.ingest.delimited import usual_decimal
 from fingen.tasks.ingest.numbers import parse_numbers, without_marks
 from fingen.tasks.ingest.times import written_times
 from fingen.tasks.job.source import Source
@@ -32,7 +33,7 @@ def typed(cells: pa.Table, source: Source, delimiter: str, worded: Collection[st
     texts = {name: cells[name].combine_chunks() for name in cells.column_names}
     found = {name: _holds(text, marks, name in worded) for name, text in texts.items()}
     amounts = {name: texts[name] for name in texts if found[name] is Holds.NUMBER}
-    numbers = parse_numbers(amounts, marks, source.decimal, None if delimiter == ";" else ".")
+    numbers = parse_numbers(amounts, marks, source.decimal, usual_decimal(delimiter))
 
     def column(name: str, text: pa.Array) -> pd.Series:
         if name in numbers and not (name in worded and np.isinf(numbers[name]).any()):
@@ -98,9 +99,9 @@ def _words(text: pa.Array, marks: list[str]) -> pd.Series:
     return pc.if_else(lower.is_null(), None, text).to_pandas().astype("str")
 
 
-def in_one_case(words: pd.Series) -> pd.Series:
-    """Each word in its commonest spelling, so that Yes and yes are one category."""
+def in_one_spelling(words: pd.Series) -> pd.Series:
+    """Each word in its commonest spelling, whatever its case or how its accents are encoded."""
     counts = words.value_counts().sort_index().sort_values(ascending=False, kind="stable")
     spellings = counts.index.to_series()
-    usual = spellings.groupby(spellings.str.lower()).transform("first")
+    usual = spellings.groupby(spellings.str.normalize("NFKC").str.lower()).transform("first")
     return words if usual.equals(spellings) else words.map(usual).astype("str")

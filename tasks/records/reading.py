@@ -23,7 +23,7 @@ from fingen.tasks.job.records import RecordSettings
 from fingen.tasks.job.schema import Job
 from fingen.tasks.job.source import Source
 from fingen.tasks.records.cells import cells_of
-from fingen.tasks.records.columns import in_one_case, typed
+from fingen.tasks.records.columns import in_one_spelling, typed
 from fingen_models.errors import InputError, listed
 from fingen_models.records.table import check_shape, tidy
 
@@ -75,9 +75,9 @@ def _typed(
             'decimal = "," or date_order = "dmy" or "mdy" in [source], as they need.'
         )
     for name in frame.select_dtypes("str").columns.difference(worded):
-        if (folded := in_one_case(words := frame[name])) is not words:
+        if (folded := in_one_spelling(words := frame[name])) is not words:
             frame[name] = folded
-            message = f"In {name}, words that differ only in case were taken as one."
+            message = f"In {name}, words that differ only in case or encoding were taken as one."
             notes.append(Note(kind="case", message=message))
     return frame
 

@@ -103,6 +103,15 @@ def test_settings_must_suit_the_kind(flags, cause):
 def test_spellings_of_one_word_are_one_category(tmp_path):
     (tmp_path / "t.csv").write_text("Late, y/n;2021\nYes;1,5\nyes;2,5\nYes;3,5\nNo;4,5\n")
     assert read(tmp_path / "t.csv")["Late, y/n"].tolist() == ["Yes", "Yes", "Yes", "No"]
+    towns = "São Paulo,1\nSa\u0303o Paulo,2\nSão\u00a0Paulo,3\nSão Paulo,4\n"
+    (tmp_path / "t.csv").write_text(f"town,n\n{towns}", encoding="utf-8")
+    assert set(read(tmp_path / "t.csv")["town"]) == {"São Paulo"}
+
+
+def test_a_late_quote_that_never_closes_is_explained(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b\n" + "1,2\n" * 300 + '3, "x\n' + "4,5\n" * 40_000)
+    with pytest.raises(InputError, match="check its quotes"):
+        read(tmp_path / "t.csv")
 
 
 @pytest.mark.parametrize(
