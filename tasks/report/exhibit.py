@@ -47,7 +47,3 @@ class Exhibit:
 
 def bar_name(history: History) -> str:
     return BAR_NAMES.get(history.calendar.frequency, "bar")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -8,10 +8,11 @@ from functools import partial
 
 import numpy as np
 
+from fingen.tasks.ingest.notes import counted
 from fingen.tasks.report import curves, plots, statistics
 from fingen.tasks.report.bars import USUAL_BARS, bar_curves
 from fingen.tasks.report.canvas import NUMBER, PERCENT, Plot
-from fingen.tasks.report.exhibit import Exhibit, bar_name, counted
+from fingen.tasks.report.exhibit import Exhibit, bar_name
 from fingen.tasks.report.panel import Panel
 from fingen.tasks.report.series import Curve, Series
 from fingen.tasks.report.subject import Subject

@@ -7,9 +7,10 @@ from functools import partial
 
 import numpy as np
 
+from fingen.tasks.ingest.notes import counted
 from fingen.tasks.report import episodes, plots, statistics
 from fingen.tasks.report.canvas import NUMBER, Plot
-from fingen.tasks.report.exhibit import Exhibit, Page, bar_name, counted
+from fingen.tasks.report.exhibit import Exhibit, Page, bar_name
 from fingen.tasks.report.plots import Line, thinned
 from fingen.tasks.report.series import Series, moves_of
 from fingen.tasks.report.subject import Subject

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from fingen.tasks.report.exhibit import counted
+from fingen.tasks.ingest.notes import counted
 from fingen_models.checks.finding import Verdict
 
 
