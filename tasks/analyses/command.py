@@ -61,8 +61,12 @@ def answer(order: Order, home: Home) -> Answer:
         analysis = (analyse_risk if order.kind == "risk" else analyse_forecast)(basis, settings)
         with progress.stage("report"):
             page = record.render(analysis, basis)
-        with progress.stage("track"):
-            run_id = _track(analysis, page, basis, settings.model_dump(exclude_none=True), home)
+        asked = settings.model_dump(exclude_none=True)
+        with (
+            progress.stage("track"),
+            own_run(home, basis.name, order.kind, basis.lineage, asked, basis.seed) as run_id,
+        ):
+            record.track(analysis, page, home, run_id)
     file = order.report or record.page_in(home, basis.name, analysis, run_id)
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(page, encoding="utf-8")
@@ -114,14 +118,3 @@ def _listed(key: str, texts: Sequence[str]) -> list[float]:
     scale = 100 if max(values, default=0) > 1 else 1
     pairs = zip(cells, values, strict=True)
     return [round(value if "%" in cell else value / scale, 12) for cell, value in pairs]
-
-
-def _track(
-    analysis: Analysis, page: str, basis: Basis, settings: Mapping[str, Any], home: Home
-) -> str:
-    with (
-        own_run(home, basis.name, analysis.kind, basis.lineage, settings, basis.seed) as run_id,
-        home.workspace() as workspace,
-    ):
-        record.track(analysis, page, home, run_id, workspace)
-    return run_id

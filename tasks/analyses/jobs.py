@@ -40,7 +40,7 @@ def analyse(run: Run, generator: Ref) -> dict[str, Path]:
     found += [analyse_forecast(basis, job.forecast)] if job.forecast else []
     for analysis in found:
         page = record.render(analysis, basis)
-        record.track(analysis, page, run.home, run.mlflow_run_id, run.workspace)
+        record.track(analysis, page, run.home, run.mlflow_run_id)
         pages[analysis.kind] = record.page_in(run.home, job.name, analysis, run.mlflow_run_id)
         pages[analysis.kind].write_text(page, encoding="utf-8")
     return pages

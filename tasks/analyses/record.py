@@ -1,8 +1,6 @@
 """What an analysis leaves behind: its JSON, its page, and its figures in MLflow."""
 
-import json
 import re
-import time
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
@@ -11,12 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, Template
-from mlflow.entities import Metric
 
 from fingen.tasks.analyses.analysis import Analysis, Section
 from fingen.tasks.analyses.basis import Basis
+from fingen.tasks.analyses.tracking import log_results
 from fingen.tasks.home import Home
-from fingen.tasks.tracking.client import client
 from fingen_models.analyses.forecast_backtest import ForecastBacktest
 from fingen_models.analyses.risk import Risk
 from fingen_models.analyses.risk_backtest import RiskBacktest
@@ -78,24 +75,14 @@ def template() -> Template:
     return environment.get_template("page.html.jinja")
 
 
-def track(analysis: Analysis, page: str, home: Home, run_id: str, workspace: Path) -> None:
-    """Metrics and artifacts, both under the analysis's kind."""
-    folder = workspace / analysis.kind
-    folder.mkdir()
-    (folder / "report.html").write_text(page, encoding="utf-8")
-    (folder / "results.json").write_text(json.dumps(as_json(analysis), indent=1), encoding="utf-8")
-    for section in analysis.sections:
-        for exhibit in section.exhibits:
-            (folder / f"{exhibit.key}.svg").write_bytes(exhibit.svg)
-    client(home).log_artifacts(run_id, str(folder), analysis.kind)
-    now = int(time.time() * 1000)
-    metrics = [Metric(key, value, now, 0) for key, value in _metrics(analysis).items()]
-    client(home).log_batch(run_id, metrics=metrics)
+def track(analysis: Analysis, page: str, home: Home, run_id: str) -> None:
+    plots = {f"{e.key}.svg": e.svg for section in analysis.sections for e in section.exhibits}
+    log_results(home, run_id, analysis.kind, as_json(analysis), page, plots, _metrics(analysis))
 
 
 def _metrics(analysis: Analysis) -> Mapping[str, float]:
-    parts = {(analysis.kind,): analysis.main, (analysis.kind, "backtest"): analysis.backtest}
-    parts |= {(analysis.kind, "scenario", name): its for name, its in analysis.scenarios.items()}
+    parts = {(): analysis.main, ("backtest",): analysis.backtest}
+    parts |= {("scenario", name): its for name, its in analysis.scenarios.items()}
     return {
         "/".join(map(_safe, (*prefix, *keys))): value
         for prefix, section in parts.items()

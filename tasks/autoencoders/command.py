@@ -1,18 +1,15 @@
 """`fingen anomalies`, `impute`, `denoise` and `factors`: each in its own MLflow run."""
 
-import json
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mlflow.entities import Metric
-
 import fingen_models as fm
 from fingen.tasks import progress
 from fingen.tasks.analyses.analysis import Section
 from fingen.tasks.analyses.record import template
+from fingen.tasks.analyses.tracking import log_results
 from fingen.tasks.autoencoders.closes import read_closes
 from fingen.tasks.autoencoders.methods import METHODS
 from fingen.tasks.autoencoders.outputs import Outputs, is_read_by, write_table, write_whole
@@ -21,7 +18,7 @@ from fingen.tasks.evaluation import check_report_file
 from fingen.tasks.home import Home, require_writable
 from fingen.tasks.job.loading import load_job
 from fingen.tasks.job.schema import Job
-from fingen.tasks.tracking.client import client, explained
+from fingen.tasks.tracking.client import explained
 from fingen.tasks.tracking.own_run import own_run
 from fingen_models.errors import InputError
 
@@ -136,14 +133,7 @@ def _write(answer: Answer, order: Order, home: Home, run_id: str) -> dict[str, P
 
 def _track(delivery: Delivery, home: Home) -> None:
     """The table stays where it was written: it is the user's data, and may be large."""
-    answer, run_id, tracker = delivery.answer, delivery.mlflow_run_id, client(home)
-    with home.workspace() as workspace:
-        folder = workspace / answer.kind
-        folder.mkdir()
-        (folder / "results.json").write_text(json.dumps(delivery.to_json(), indent=1))
-        (folder / "plot.svg").write_bytes(answer.result.exhibit.svg)
-        (folder / "report.html").write_bytes(delivery.files["report"].read_bytes())
-        tracker.log_artifacts(run_id, str(folder), answer.kind)
-    now, figures = int(time.time() * 1000), answer.result.figures.items()
-    metrics = [Metric(f"{answer.kind}/{name}", value, now, 0) for name, value in figures]
-    tracker.log_batch(run_id, metrics=metrics)
+    kind, result = delivery.answer.kind, delivery.answer.result
+    page = delivery.files["report"].read_text(encoding="utf-8")
+    plots = {"plot.svg": result.exhibit.svg}
+    log_results(home, delivery.mlflow_run_id, kind, delivery.to_json(), page, plots, result.figures)
