@@ -6,17 +6,14 @@ from typing import Annotated, Any
 import typer
 
 from fingen.cli import options as o
+from fingen.cli.options import option
 from fingen.cli.session import session
 
 app = typer.Typer()
 
 
-def option(name: str, metavar: str, help: str) -> Any:
-    return typer.Option(*name.split(), metavar=metavar, help=help, show_default=False)
-
-
 def _part(name: str, example: str, help: str) -> Any:
-    return option(name, "A=X,B=Y", f"{help}, such as {example}.")
+    return option(f"{help}, such as {example}.", "A=X,B=Y", name)
 
 
 Target = Annotated[
@@ -27,20 +24,19 @@ Target = Annotated[
     ),
 ]
 Several = list[str] | None
-Horizons = Annotated[Several, option("--horizons --horizon", "N,N", "In bars, such as 1,10.")]
-Paths = Annotated[int | None, option("--paths", "N", "How many to measure. By default, 10000.")]
+Horizons = Annotated[Several, option("In bars, such as 1,10.", "N,N", "--horizons", "--horizon")]
+Paths = Annotated[int | None, option("How many to measure. By default, 10000.", "N", "--paths")]
 Backtest = Annotated[
     bool | None,
     typer.Option("--backtest/--no-backtest", help="Also walk forward, at the shortest horizon."),
 ]
-Days = Annotated[int | None, option("--days", "N", "The last bars to walk. By default, 30%.")]
-Refit = Annotated[int | None, option("--refit", "N", "Bars between fits. By default, a year's.")]
-Draws = Annotated[int | None, option("--draws", "N", "Paths in each backtested forecast.")]
+Days = Annotated[int | None, option("The last bars to walk. By default, 30%.", "N", "--days")]
+Refit = Annotated[int | None, option("Bars between fits. By default, a year's.", "N", "--refit")]
+Draws = Annotated[int | None, option("Paths in each backtested forecast.", "N", "--draws")]
 Version = Annotated[
-    str | None, option("--version", "VERSION", "Use this published version of NAME, or latest.")
+    str | None, option("Use this published version of NAME, or latest.", "VERSION", "--version")
 ]
-Out = Annotated[str | None, option("--out", "OUT", "Where NAME was published, if not the home.")]
-Report = Annotated[Path | None, option("--report", "FILE", "Where to write the page.")]
+Out = Annotated[str | None, option("Where NAME was published, if not the home.", "OUT", "--out")]
 
 
 @app.command()
@@ -48,7 +44,7 @@ def risk(
     target: Target,
     book: Annotated[
         str | None,
-        option("--book", "FILE", "CSV, Excel, JSON or TOML. By default, equal weights."),
+        option("CSV, Excel, JSON or TOML. By default, equal weights.", "FILE", "--book"),
     ] = None,
     weights: Annotated[
         Several, _part("--weights", "AAPL=0.6,XOM=-40%", "Shares of capital")
@@ -58,12 +54,12 @@ def risk(
     sensitivities: Annotated[
         Several, _part("--sensitivities", "10Y=-850", "Gains from a rise of one basis point")
     ] = None,
-    capital: Annotated[str | None, option("--capital", "X", "Turns weights into money.")] = None,
+    capital: Annotated[str | None, option("Turns weights into money.", "X", "--capital")] = None,
     level_unit: Annotated[
-        str | None, option("--level-unit", "UNIT", "percent, fraction or bp. It is inferred.")
+        str | None, option("percent, fraction or bp. It is inferred.", "UNIT", "--level-unit")
     ] = None,
     horizons: Horizons = None,
-    confidence: Annotated[Several, option("--confidence", "X,X", "By default, 0.99,0.975.")] = None,
+    confidence: Annotated[Several, option("By default, 0.99,0.975.", "X,X", "--confidence")] = None,
     backtest: Backtest = None,
     days: Days = None,
     refit: Refit = None,
@@ -71,6 +67,7 @@ def risk(
     paths: Paths = None,
     start: o.Start = None,
     drift: o.Drift = None,
+    regime: o.Regime = None,
     scenarios: o.Scenarios = None,
     moves: o.Moves = None,
     within: o.Within = None,
@@ -84,7 +81,7 @@ def risk(
     until: o.Until = None,
     version: Version = None,
     out: Out = None,
-    report: Report = None,
+    report: o.Report = None,
     home: o.HomeFolder = None,
     json: o.Json = False,
 ) -> None:
@@ -96,7 +93,7 @@ def risk(
 def forecast(
     target: Target,
     horizons: Horizons = None,
-    quantiles: Annotated[Several, option("--quantiles", "X,X", "Such as 0.05,0.5,0.95.")] = None,
+    quantiles: Annotated[Several, option("Such as 0.05,0.5,0.95.", "X,X", "--quantiles")] = None,
     backtest: Backtest = None,
     days: Days = None,
     refit: Refit = None,
@@ -104,6 +101,7 @@ def forecast(
     paths: Paths = None,
     start: o.Start = None,
     drift: o.Drift = None,
+    regime: o.Regime = None,
     scenarios: o.Scenarios = None,
     moves: o.Moves = None,
     within: o.Within = None,
@@ -117,7 +115,7 @@ def forecast(
     until: o.Until = None,
     version: Version = None,
     out: Out = None,
-    report: Report = None,
+    report: o.Report = None,
     home: o.HomeFolder = None,
     json: o.Json = False,
 ) -> None:
@@ -135,7 +133,7 @@ def _analyse(kind: Any, home: Path | None, json: bool, **given: Any) -> None:
         from fingen.tasks.home import Home
 
         places = take("target", "version", "out", "report")
-        job = o.flags(**take("seed", "model", "options", "assets", "since", "until"))
+        job = o.flags(**take("seed", "regime", "model", "options", "assets", "since", "until"))
         job |= o.scenario_flags(
             *take("scenarios", "moves", "within", "volatility", "state").values()
         )

@@ -6,16 +6,16 @@ from typing import Annotated, Any
 import typer
 
 from fingen.cli import options as o
-from fingen.cli.analyses import Report, option
+from fingen.cli.options import option
 from fingen.cli.session import session
 from fingen_models.errors import InputError
 
 app = typer.Typer()
 
 Out = Annotated[
-    Path | None, option("--out", "FILE", "A .parquet or .csv file. By default, one in the home.")
+    Path | None, option("A .parquet or .csv file. By default, one in the home.", "FILE", "--out")
 ]
-Seed = Annotated[int | None, option("--seed", "N", "By default, the job's or 0.")]
+Seed = Annotated[int | None, option("By default, the job's or 0.", "N", "--seed")]
 Repair = Annotated[
     bool, typer.Option("--repair", help="First adjust splits, and make gaps of bad values.")
 ]
@@ -25,17 +25,17 @@ Repair = Annotated[
 def anomalies(
     source: o.Target,
     threshold: Annotated[
-        float | None, option("--threshold", "X", "The score to flag above. It is fitted.")
+        float | None, option("The score to flag above. It is fitted.", "X", "--threshold")
     ] = None,
     fit_until: Annotated[
-        str | None, option("--fit-until", "DATE", "Learn up to this day, and score later ones.")
+        str | None, option("Learn up to this day, and score later ones.", "DATE", "--fit-until")
     ] = None,
-    save: Annotated[Path | None, option("--save", "FOLDER", "Keep the fitted detector.")] = None,
+    save: Annotated[Path | None, option("Keep the fitted detector.", "FOLDER", "--save")] = None,
     detector: Annotated[
-        Path | None, option("--detector", "FOLDER", "Score with a saved detector.")
+        Path | None, option("Score with a saved detector.", "FOLDER", "--detector")
     ] = None,
     out: Out = None,
-    report: Report = None,
+    report: o.Report = None,
     repair: Repair = False,
     seed: Seed = None,
     assets: o.Assets = None,
@@ -52,16 +52,16 @@ def anomalies(
 def impute(
     source: o.Target,
     draws: Annotated[
-        int | None, option("--draws", "N", "Random tables, in place of the expected one.")
+        int | None, option("Random tables, in place of the expected one.", "N", "--draws")
     ] = None,
     longest: Annotated[
-        int | None, option("--longest", "N", "Leave gaps of more bars than this empty.")
+        int | None, option("Leave gaps of more bars than this empty.", "N", "--longest")
     ] = None,
     extend: Annotated[
         bool, typer.Option("--extend", help="Also fill before an asset begins and after it ends.")
     ] = False,
     out: Out = None,
-    report: Report = None,
+    report: o.Report = None,
     repair: Repair = False,
     seed: Seed = None,
     assets: o.Assets = None,
@@ -78,10 +78,10 @@ def impute(
 def denoise(
     source: o.Target,
     noise: Annotated[
-        str | None, option("--noise", "KIND", "quotes, moves, or auto, which is the default.")
+        str | None, option("quotes, moves, or auto, which is the default.", "KIND", "--noise")
     ] = None,
     out: Out = None,
-    report: Report = None,
+    report: o.Report = None,
     repair: Repair = False,
     seed: Seed = None,
     assets: o.Assets = None,
@@ -97,9 +97,9 @@ def denoise(
 @app.command()
 def factors(
     source: o.Target,
-    count: Annotated[int | None, option("--count", "N", "How many. By default, 3.")] = None,
+    count: Annotated[int | None, option("How many. By default, 3.", "N", "--count")] = None,
     out: Out = None,
-    report: Report = None,
+    report: o.Report = None,
     repair: Repair = False,
     seed: Seed = None,
     assets: o.Assets = None,

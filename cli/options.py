@@ -13,8 +13,9 @@ from fingen_models.errors import InputError
 from fingen_models.models import MODELS
 
 
-def _job(help: str, metavar: str) -> Any:
-    return Option(help=help, metavar=metavar, show_default=False)
+def option(help: str, metavar: str, *names: str) -> Any:
+    """Without `names`, it is named after its parameter."""
+    return Option(*names, help=help, metavar=metavar, show_default=False)
 
 
 Target = Annotated[
@@ -24,12 +25,12 @@ Target = Annotated[
         help="A file, folder, glob or URL of data, or a job file that ends in .toml.",
     ),
 ]
-Name = Annotated[str | None, _job("Names the dataset and its generator.", "NAME")]
+Name = Annotated[str | None, option("Names the dataset and its generator.", "NAME")]
 Model = Annotated[
     str | None,
-    _job(f"{', '.join(MODELS)}, or auto for a contest. The first is the default.", "MODEL"),
+    option(f"{', '.join(MODELS)}, or auto for a contest. The first is the default.", "MODEL"),
 ]
-Candidates = Annotated[list[str] | None, _job("The models that compete. By default, all.", "A,B")]
+Candidates = Annotated[list[str] | None, option("The models that compete. By default, all.", "A,B")]
 Options = Annotated[
     list[str] | None,
     Option(
@@ -39,9 +40,9 @@ Options = Annotated[
     ),
 ]
 Budget = Annotated[
-    float | None, _job("Time for all of the training. A contest's default is 900.", "SECONDS")
+    float | None, option("Time for all of the training. A contest's default is 900.", "SECONDS")
 ]
-Regime = Annotated[str | None, _job("calm, normal, stressed, or one of the labels.", "REGIME")]
+Regime = Annotated[str | None, option("calm, normal, stressed, or one of the labels.", "REGIME")]
 Scenarios = Annotated[
     list[str] | None,
     Option(
@@ -58,40 +59,47 @@ Moves = Annotated[
         help="SPX=-0.2 is a fall of 20%. A level's is in its units.",
     ),
 ]
-Within = Annotated[int | None, _job("The bars that the moves take. By default, 10.", "N")]
-Volatility = Annotated[float | None, _job("Multiplies the volatility at the start.", "TIMES")]
-State = Annotated[str | None, _job("A past day's market state, at today's prices.", "DATE")]
+Within = Annotated[int | None, option("The bars that the moves take. By default, 10.", "N")]
+Volatility = Annotated[float | None, option("Multiplies the volatility at the start.", "TIMES")]
+State = Annotated[str | None, option("A past day's market state, at today's prices.", "DATE")]
 Rate = Annotated[
     float | None,
     Option(
         "--risk-neutral", metavar="RATE", help="Paths for pricing, at a yearly rate such as 0.03."
     ),
 ]
-Dividends = Annotated[float | None, _job("The yearly dividend yield under that measure.", "YIELD")]
+Dividends = Annotated[
+    float | None, option("The yearly dividend yield under that measure.", "YIELD")
+]
 Dask = Annotated[
-    str | None, _job("Dask workers to start, a scheduler's address, or 0 for no Dask.", "WHERE")
+    str | None, option("Dask workers to start, a scheduler's address, or 0 for no Dask.", "WHERE")
 ]
-Paths = Annotated[int | None, _job("How many paths to make. A job's default is 1000.", "N")]
-Horizon = Annotated[int | None, _job("Bars in each path. A job's default is 252.", "N")]
-Start = Annotated[str | None, _job("The state to start in: latest, history or a date.", "WHEN")]
-Drift = Annotated[str | None, _job("zero, historical or a yearly rate such as 0.05.", "DRIFT")]
-Seed = Annotated[int | None, _job("One seed gives the same paths every time.", "N")]
-Out = Annotated[str | None, _job("A folder or object store URL, in place of the home's.", "OUT")]
-Layout = Annotated[str | None, _job("wide, a table per field, or long, one tidy table.", "LAYOUT")]
-Dtype = Annotated[str | None, _job("float64, or float32 for half the size.", "DTYPE")]
-Assets = Annotated[list[str] | None, _job("Only these assets, in this order.", "A,B")]
-Labels = Annotated[str | None, _job("A column of regime labels.", "COLUMN")]
-Since = Annotated[str | None, _job("The first day to use, such as 2015-01-01.", "DATE")]
-Until = Annotated[str | None, _job("The last day to use.", "DATE")]
-Kind = Annotated[str | None, _job("series, the default, or records for a table of rows.", "KIND")]
-Label = Annotated[str | None, _job("For records: the column of classes.", "COLUMN")]
-Groups = Annotated[list[str] | None, _job("For records: the columns to check for bias.", "A,B")]
-Rows = Annotated[int | None, _job("For records: how many. By default, as many as were read.", "N")]
+Paths = Annotated[int | None, option("How many paths to make. A job's default is 1000.", "N")]
+Horizon = Annotated[int | None, option("Bars in each path. A job's default is 252.", "N")]
+Start = Annotated[str | None, option("The state to start in: latest, history or a date.", "WHEN")]
+Drift = Annotated[str | None, option("zero, historical or a yearly rate such as 0.05.", "DRIFT")]
+Seed = Annotated[int | None, option("One seed gives the same paths every time.", "N")]
+Out = Annotated[str | None, option("A folder or object store URL, in place of the home's.", "OUT")]
+Layout = Annotated[
+    str | None, option("wide, a table per field, or long, one tidy table.", "LAYOUT")
+]
+Dtype = Annotated[str | None, option("float64, or float32 for half the size.", "DTYPE")]
+Assets = Annotated[list[str] | None, option("Only these assets, in this order.", "A,B")]
+Labels = Annotated[str | None, option("A column of regime labels.", "COLUMN")]
+Since = Annotated[str | None, option("The first day to use, such as 2015-01-01.", "DATE")]
+Until = Annotated[str | None, option("The last day to use.", "DATE")]
+Kind = Annotated[str | None, option("series, the default, or records for a table of rows.", "KIND")]
+Label = Annotated[str | None, option("For records: the column of classes.", "COLUMN")]
+Groups = Annotated[list[str] | None, option("For records: the columns to check for bias.", "A,B")]
+Rows = Annotated[
+    int | None, option("For records: how many. By default, as many as were read.", "N")
+]
 Mix = Annotated[
-    list[str] | None, _job("For records: class shares, as in 1=0.3, or balanced.", "MIX")
+    list[str] | None, option("For records: class shares, as in 1=0.3, or balanced.", "MIX")
 ]
-Epsilon = Annotated[float | None, _job("For records: a privacy budget, such as 3.", "E")]
-Delta = Annotated[float | None, _job("The budget's delta, such as 1e-6.", "D")]
+Epsilon = Annotated[float | None, option("For records: a privacy budget, such as 3.", "E")]
+Delta = Annotated[float | None, option("The budget's delta, such as 1e-6.", "D")]
+Report = Annotated[Path | None, option("Where to write the page.", "FILE")]
 HomeFolder = Annotated[
     Path | None,
     Option("--home", metavar="FOLDER", help="Where state lives: FINGEN_HOME, or else ~/.fingen."),

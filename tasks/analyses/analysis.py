@@ -56,7 +56,7 @@ def analyse_risk(basis: Basis, settings: RiskSettings) -> Analysis:
     source, walking = basis.source, _walking(basis, settings)
     asked = (book, settings.horizons, settings.confidence, settings.paths, basis.seed)
     with progress.stage("risk"):
-        found = risk(source, *asked, **_sampling(settings))
+        found = risk(source, *asked, **_sampling(basis, settings))
         stressed = _stressed(basis, settings, partial(risk, compare=False), asked)
     scenarios = {name: Section(f"Scenario {name}", result) for name, result in stressed.items()}
     backtest = None
@@ -71,7 +71,7 @@ def analyse_forecast(basis: Basis, settings: ForecastSettings) -> Analysis:
     source, walking = basis.source, _walking(basis, settings)
     asked = (settings.horizons, settings.quantiles, settings.paths, basis.seed)
     with progress.stage("forecast"):
-        found = forecast(source, *asked, **_sampling(settings))
+        found = forecast(source, *asked, **_sampling(basis, settings))
         stressed = _stressed(basis, settings, forecast, asked)
     fans = partial(plots.fan_exhibits, history=basis.generator.history if basis.generator else None)
     scenarios = {
@@ -104,16 +104,17 @@ def check_risk(settings: RiskSettings, market: Market) -> tuple[Book, list[str]]
     return book, notes
 
 
-def _sampling(settings: Settings) -> dict[str, Any]:
-    return given(start=settings.start, drift=settings.drift)
+def _sampling(basis: Basis, settings: Settings) -> dict[str, Any]:
+    return given(start=settings.start, drift=settings.drift, regime=basis.regime)
 
 
 def _stressed(
     basis: Basis, settings: Settings, measure: Callable[..., Result], asked: Sequence[Any]
 ) -> dict[str, Result]:
     found = {name: measure(supply, *asked) for name, supply in basis.published_scenarios.items()}
-    # A scenario leads on from one day, even where the plain paths start all over history.
-    sampling = given(drift=settings.drift) if settings.start == "history" else _sampling(settings)
+    sampling = _sampling(basis, settings)
+    if settings.start == "history":  # a scenario leads on from one day, even so
+        del sampling["start"]
     for name, scenario in basis.scenarios.items():
         assert basis.generator
         with about(name):

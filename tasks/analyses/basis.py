@@ -23,6 +23,7 @@ class Basis:
     find_generator: Callable[[], Generator | None]
     device: str = "auto"
     scenarios: Mapping[str, Scenario] = field(default_factory=dict)
+    regime: str | None = None
     published: Supply | None = None
     published_scenarios: Mapping[str, Supply] = field(default_factory=dict)
 

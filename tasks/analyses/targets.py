@@ -18,7 +18,7 @@ from fingen.tasks.home import Home
 from fingen.tasks.ingest import read
 from fingen.tasks.job.loading import default_name, load_job, override
 from fingen.tasks.job.schema import Job
-from fingen.tasks.lineup import Lineup
+from fingen.tasks.lineup import Lineup, check_regime
 from fingen.tasks.publish.manifest import Manifest
 from fingen.tasks.publish.reader import is_dataset, read_manifest
 from fingen.tasks.store import load_generator
@@ -50,8 +50,12 @@ def find_basis(
         found = Version(LocalFileSystem(), str(folder), stored.of_paths())
         return _published(found, target, flags, home)
     if not folder.exists() and (_NAMED.fullmatch(target) or default_name(target) == target):
-        return _registered(target, flags, home)
-    return _from_source(load_job(target, flags))
+        job, basis = _registered(target, flags, home)
+    else:
+        job, basis = _from_source(load_job(target, flags))
+    if regime := flags.get("regime"):  # the job's own is for its dataset
+        basis = replace(basis, regime=regime, lineage={**basis.lineage, "Regime": regime})
+    return job, basis
 
 
 def _from_source(job: Job) -> tuple[Job, Basis]:
@@ -65,6 +69,7 @@ def _from_source(job: Job) -> tuple[Job, Basis]:
     with progress.stage("read"):
         reading = read(job.source)
         checked = prepare(reading, job.source)
+    check_regime(job, checked.history)
     seed = job.seeded(reading.digest).seed
     assert seed is not None
 
@@ -104,8 +109,9 @@ def _published(
 ) -> tuple[Job, Basis]:
     _refuse_fitting(flags, "A published version")
     manifest = version.manifest
-    if "stress" in flags:
-        raise InputError(f"A new scenario needs new paths: give the generator, {manifest.name}.")
+    if flags.keys() & {"stress", "regime"}:
+        what = "scenario" if "stress" in flags else "regime"
+        raise InputError(f"A new {what} needs new paths: give the generator, {manifest.name}.")
     is_job = target.lower().endswith(".toml")
     job = load_job(target if is_job else manifest.name, {"name": manifest.name})
     generator, supply = _generator_behind(manifest, home), version.supply()
@@ -145,7 +151,7 @@ def _generator_behind(manifest: Manifest, home: Home) -> Generator | None:
 
 
 def _refuse_fitting(flags: Mapping[str, Any], what: str) -> None:
-    for flag in flags.keys() - {"seed", "scenario", "stress", "horizon"}:
+    for flag in flags.keys() - {"seed", "regime", "scenario", "stress", "horizon"}:
         name = "option" if flag == "options" else flag
         raise InputError(
             f"{what} has its own data and model: leave out --{name}, or give a source."

@@ -144,6 +144,13 @@ def test_a_source_is_fitted_and_printed_safely(desk, tmp_path):
     assert "\x1b" not in printed.stdout and 'id="fan"' in (tmp_path / "f.html").read_text()
 
 
+def test_paths_are_held_to_a_regime(desk):
+    flags = ["--model", "cgan", "--option", "steps=10", "--paths", "200", "--horizon", "1"]
+    found = desk.ask("forecast", desk.folder / "prices.csv", *flags, "--regime", "stressed")
+    assert "held to the regime stressed" in found["summary"]
+    assert desk.mlflow.get_run(found["mlflow_run_id"]).data.params["regime"] == "stressed"
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -152,6 +159,8 @@ def test_a_source_is_fitted_and_printed_safely(desk, tmp_path):
         ("risk desk --start 1990-01-01", "outside the history"),
         ("risk desk --book missing.csv", "Cannot read the book"),
         ("risk desk --model garch", "leave out --model"),
+        ("risk desk --regime stressed", "takes no regime"),
+        ("risk desk --version latest --regime calm", "A new regime needs new paths"),
         ("risk dusk", "did you mean 'desk'"),
         ("forecast desk --days 100", "add --backtest"),
         ("forecast desk --horizon 1.5", "horizons"),
