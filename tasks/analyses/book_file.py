@@ -14,6 +14,7 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook
 
 from fingen.tasks.analyses import amounts
+from fingen.tasks.ingest.formats import WORKBOOK
 from fingen.tasks.ingest.numbers import is_number
 from fingen.tasks.ingest.text import decode
 from fingen_models.analyses.book import Book
@@ -29,6 +30,8 @@ _HEADINGS = (
     ("quantities", r"quantit|^qty|^shares|^units"),
     ("positions", r"^position|^amount"),
 )
+# Headings that start as an amount's do, such as "% change" and "Value date".
+_NO_AMOUNT = re.compile(r"(value|%|pct|percent).*(change|chg|gain|loss|return|yield|p[&/n]l|date)")
 _SIDE = re.compile(r"side|direction|long.?short|l/s|buy.?sell")
 _SIGNS = {"long": 1, "l": 1, "buy": 1, "b": 1, "short": -1, "s": -1, "sell": -1}
 _TOTAL = re.compile(r"(grand |sub.?|account |portfolio )?(totals?|sum)\b.*|net|gross")
@@ -111,7 +114,7 @@ def _grids(content: bytes) -> Iterator[_Grid]:
 
 def _tables(content: bytes) -> Iterator[tuple[list[list[str]], bool]]:
     try:
-        if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        if content.startswith(WORKBOOK):
             workbook = CalamineWorkbook.from_filelike(BytesIO(content))
             for title in workbook.sheet_names:
                 sheet = workbook.get_sheet_by_name(title, load_merged_cells=False)
@@ -150,7 +153,9 @@ class _Sheet:
             (part, place)
             for part, pattern in _HEADINGS
             for place, cell in enumerate(heading)
-            if place != self._column and re.search(pattern, cell.casefold())
+            if place != self._column
+            and re.search(pattern, cell.casefold())
+            and not _NO_AMOUNT.match(cell.casefold())
         ]
 
     def _only_column(self, row: list[str]) -> list[tuple[str, int]]:

@@ -56,6 +56,7 @@ def read(tmp_path, text, name="book.csv", encoding="utf-8"):
             'CL=F,-50,50.01,"($2,500.50)"',
             MONEY,
         ),
+        ("Symbol,Qty,% Change,Value Date\nAAPL,300,1.5%,20240315\n", {"quantities": {"AAPL": 300}}),
         ("Code,Shares\n7203,300\n", {"quantities": {"7203": 300}}),
         (
             "Asset,Position,DV01\nAAPL,1000,0\n10 Yr,50000,450\n",
