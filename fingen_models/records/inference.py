@@ -32,10 +32,14 @@ _IDENTIFYING = re.compile(
     rf")( ?(\d|line ?\d?|last ?4|orig|dest))?$|^{_PARTY}$|^id "
 )
 # Flags and durations, and the names of things, identify nobody.
-_HARMLESS = re.compile(
-    r"^(has|is|same|n|num|years|months|time) "
-    r"|(product|branch|category|type|plan|channel|status|region|country|state|city|currency) \w+$"
+_THING = "product|branch|category|type|plan|channel|status|region|country|state|city|currency"
+_HARMLESS = re.compile(rf"^(has|is|same|n|num|years|months|time) |({_THING}) \w+$")
+# Their values look like people's names: New York, Real Estate, Data Analyst.
+_PROPER_THING = re.compile(
+    rf"({_THING}|town|county|province|district|sector|industry|occupation|job( title)?"
+    r"|department|education|purpose|segment)( name)?$"
 )
+_NAME_LETTERS = re.compile(r"([^\W\d_]|[-'\u2019., ])+")
 _REMARK = re.compile(r"(^| )(memo|notes?|comments?|description|narrative|remarks?|reference)$")
 _MEASURE = re.compile(r"time|date|stamp|epoch|amount|balance|value|price|income|limit|revenue")
 _CONTACT = (
@@ -62,8 +66,27 @@ def personal_kind(name: str, distinct: pd.Series) -> Kind | None:
     """Words that are never copied, however often they repeat."""
     if distinct.str.fullmatch(_CONTACT).mean() > 0.5:
         return "identifier"
-    wordy = distinct.str.count(r"\S+").mean() > _SENTENCE_WORDS or _REMARK.search(_words_of(name))
-    return "text" if wordy and len(distinct) > _FEW_WORDINGS else None
+    if len(distinct) <= _FEW_WORDINGS:
+        return None
+    words = _words_of(name)
+    if distinct.str.count(r"\S+").mean() > _SENTENCE_WORDS or _REMARK.search(words):
+        return "text"
+    people = not _PROPER_THING.search(words) and _are_people(distinct.head(MAX_CATEGORIES))
+    return "identifier" if people else None
+
+
+def _are_people(distinct: pd.Series) -> bool:
+    """Nearly all are a few capitalised words, and unlike Grade A and Grade B, both ends vary."""
+    names = [
+        words
+        for text in distinct
+        if 2 <= len(words := text.split()) <= 4
+        and _NAME_LETTERS.fullmatch(text)
+        and words[0][0].isupper()
+        and words[-1][0].isupper()
+    ]
+    variety = min(len({words[end] for words in names}) for end in (0, -1))
+    return len(names) >= 0.8 * len(distinct) and variety > 3
 
 
 def is_long_code(name: str, lowest: float, highest: float) -> bool:

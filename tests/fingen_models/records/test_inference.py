@@ -16,6 +16,11 @@ def each(form):
     return [form.format(n + 10) for n in WHO]
 
 
+def pairs(form, firsts, lasts):
+    return [form.format(firsts.split()[n % 4], lasts.split()[n % 5]) for n in WHO]
+
+
+PEOPLE = ("Ann José Wei J.", "Roe O'Neil Núñez Li Al-Amin")
 PERSONAL = {name: each("Ann {}") for name in ("payee", "Account Name", "custid", "address_line_1")}
 PERSONAL |= dict.fromkeys(("account", "Account #", "ssn_last4", "loan_number"), 10000000 + WHO)
 PERSONAL |= {
@@ -24,10 +29,14 @@ PERSONAL |= {
     "c": each("4532-XXXX-XXXX-10{}"),
     "d": each("10.0.0.{}"),
     "e": 4_532_000_000_000_000 + WHO,
+    "handled_by": pairs("{} {}", *PEOPLE),
+    "branch_manager": pairs("{1}, {0}", *PEOPLE),
     "memo": each("Rent for Ann {}"),
 }
 HARMLESS = {
     "product_name": each("Plan {}"),
+    "occupation": pairs("{} {}", "Data Tax Risk Loan", "Clerk Analyst Officer Auditor Lead"),
+    "rating": pairs("Grade {}{}", "A B C D", "a b c d e"),
     "product_id": WHO,
     "time_at_address": WHO,
     "timestamp": 1_700_000_000 + 1000 * WHO,
