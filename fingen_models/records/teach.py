@@ -27,7 +27,7 @@ BLUR_ROWS, MOST_BLUR, DECAY_ROWS = 120, 0.3, 500  # a smaller table is held in m
 
 
 @dataclass(frozen=True)
-class Lessons:
+class Batches:
     """Encoded rows, from which each step draws the same batch whenever it is asked."""
 
     slots: Tensor
@@ -36,7 +36,7 @@ class Lessons:
     seed: int
 
     @classmethod
-    def of(cls, table: Table, codec: Codec, training: Training) -> Lessons:
+    def of(cls, table: Table, codec: Codec, training: Training) -> Batches:
         slots = codec.encode(table.values, np.random.default_rng(training.seed))
         classes = table.classes
         shares = np.bincount(classes)[classes] / len(classes)
@@ -66,11 +66,11 @@ class Lessons:
 
 def teach(method: Method, codec: Codec, taught: Table, held: Table, training: Training) -> Method:
     """The averaged weights that scored best on the rows that were held back, on the CPU."""
-    lessons, review = (Lessons.of(table, codec, training) for table in (taught, held))
+    batches, review = (Batches.of(table, codec, training) for table in (taught, held))
     method.to(training.device).blur = min(BLUR_ROWS / len(taught), MOST_BLUR)
     selection = Selection(method, method.SCORES, lambda mean: mean.scores(review.spread(mean)))
     rate, decay = method.options.learning_rate, max(WEIGHT_DECAY, DECAY_ROWS / len(taught))
-    goals = objectives(method.lessons(), partial(lessons.batch, method), rate, decay)
+    goals = objectives(method.lessons(), partial(batches.batch, method), rate, decay)
     optimise(goals, method.steps(len(taught)), training, selection)
     training.losses |= selection.curves
     return selection.best.eval().cpu()
