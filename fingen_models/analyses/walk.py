@@ -12,6 +12,7 @@ import pandas as pd
 
 from fingen_models.analyses import terms
 from fingen_models.analyses.marks import over, past_marks, since_opening
+from fingen_models.codecs.codec import empty_values
 from fingen_models.data.arrays import Array
 from fingen_models.data.calendar import Calendar
 from fingen_models.data.frames import Data, to_history
@@ -249,7 +250,7 @@ class _Forecaster:
         for some in np.array_split(starts, min(calls, len(starts))):
             controls, opening = Controls(unbiased=self._unbiased), self._opening[some]
             steps = generator.model.advance(self._states[some], self._horizon, rng, controls)
-            values = np.empty((len(some), self._horizon, len(kinds)))
+            values = empty_values(len(some), self._horizon, len(kinds))
             codec.decode(steps, kinds, opening, growth, slots, values)
             found.append(since_opening(values, opening, kinds)[:, -1])
         return np.vstack(found).reshape(len(batch), self._draws, len(kinds))

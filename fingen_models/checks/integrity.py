@@ -55,13 +55,21 @@ class Integrity:
         self.checked = 0
 
     def add(self, fields: Mapping[str, Array], opening: Array) -> None:
-        step = max(1, SLICE_VALUES // fields["close"][0].size)
-        for first in range(0, len(opening), step):
-            rows = slice(first, first + step)
-            self.faults.update(self._count({n: f[rows] for n, f in fields.items()}, opening[rows]))
-        self.checked += fields["close"].size
+        close = fields["close"]
+        paths = np.arange(len(close)) if len(fields) > 1 else self._suspects(close, opening)
+        for rows in np.array_split(paths, 1 + len(paths) * close[0].size // SLICE_VALUES):
+            faults = self._faults({name: f[rows] for name, f in fields.items()}, opening[rows])
+            self.faults.update({name: int(np.count_nonzero(f)) for name, f in faults.items()})
+        self.checked += close.size
 
-    def _count(self, fields: Mapping[str, Array], opening: Array) -> dict[str, int]:
+    def _suspects(self, close: Array, opening: Array) -> Array:
+        """A path is sound if it would be even on leaping between its lowest and highest values."""
+        known = np.where(np.isnan(opening), close[:, 0], opening)
+        low, high = np.minimum(close.min(1), known), np.maximum(close.max(1), known)
+        faults = self._faults({"close": np.stack([high, low], axis=1)}, low)
+        return np.flatnonzero(np.any(list(faults.values()), axis=(0, 2, 3)))
+
+    def _faults(self, fields: Mapping[str, Array], opening: Array) -> dict[str, Array]:
         close = fields["close"]
         moves = increments(np.concatenate([opening[:, None], close], axis=1), self._kinds)
         faults = {
@@ -72,10 +80,9 @@ class Integrity:
         if len(fields) > 1:
             faults["consistent_bars"] = _broken_bars(fields)
         for field in fields.keys() - {"close"}:  # all NaN is an asset that lacks the field
-            faults["finite_values"] |= ~np.isfinite(fields[field]) & ~np.isnan(fields[field]).all(
-                (0, 1)
-            )
-        return {name: int(np.count_nonzero(found)) for name, found in faults.items()}
+            lacking = np.isnan(fields[field]).all((0, 1))
+            faults["finite_values"] |= ~np.isfinite(fields[field]) & ~lacking
+        return faults
 
     def findings(self) -> list[Finding]:
         """One fault is one too many, so a score is 0, or 1 more than the number of faults."""

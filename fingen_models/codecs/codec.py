@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -16,6 +17,8 @@ from fingen_models.data.arrays import Array
 from fingen_models.data.history import History
 from fingen_models.data.increments import Increments, Steps
 from fingen_models.data.kinds import Kind, coordinates
+
+BUFFER_VALUES = 1024  # NumPy copies any row that is shorter than its buffer through it
 
 
 @dataclass(frozen=True)
@@ -57,25 +60,27 @@ class Codec:
 
         `growth` is each asset's mean move. Where the steps carry variances, it is the log of the
         expected gross return instead, and half the variance is taken off to make it so.
+        It is quickest on an `out` from `empty_values`.
         """
         levels = np.array([kind is Kind.LEVEL for kind in kinds])
         returns = np.array([kind.is_return for kind in kinds])
         units = np.array([kind.unit for kind in kinds])[returns, None]
-        level, position = opening[:, levels], np.ascontiguousarray(coordinates(opening, kinds).T)
-        first = 0
+        level, price, first = opening[:, levels], np.ascontiguousarray(opening.T), 0
         for steps in stretches:
             bars = slice(first, first := first + len(steps.moves))
             moves = self._moves(steps, growth, ~levels, slots[bars])
-            own_returns = np.expm1(moves[:, returns]) * units
+            values, others = out[:, bars].transpose(1, 2, 0), []
+            if returns.any():
+                others.append((returns, np.expm1(moves[:, returns], dtype=float) * units))
             if levels.any():
                 walk = self.reversion.integrate(level, moves[:, levels].swapaxes(1, 2))
+                others.append((levels, walk.swapaxes(1, 2)))
                 level = walk[-1]
-            moves[:, levels | returns] = position[levels | returns] = 0
-            position = _compound(position, moves)
-            moves[:, returns] = own_returns
-            if levels.any():
-                moves[:, levels] = walk.swapaxes(1, 2)
-            out[:, bars] = moves.transpose(2, 0, 1)
+            for assets, _ in others:
+                moves[:, assets] = 0
+            price = _compound(price, moves, values)
+            for assets, own in others:
+                values[:, assets] = own
 
     def units(self, slots: Array) -> Array:
         """What a standardised move of 1 is on bars of these slots: (bars, assets)."""
@@ -84,23 +89,29 @@ class Codec:
     def _moves(self, steps: Steps, growth: Array, compounding: Array, slots: Array) -> Array:
         """It uses the steps up. PyTorch, since NumPy has no fused product and sum."""
         moves = torch.from_numpy(steps.moves)
-        scale = torch.from_numpy(self.units(slots)[..., None]).to(moves.dtype)
+        scale = self.units(slots)[..., None].astype(steps.moves.dtype)
         if steps.variances is not None:
-            drag = scale * torch.from_numpy(compounding[:, None]) / -2
+            drag = torch.from_numpy(scale * compounding[:, None] / -2)
             moves.addcmul_(torch.from_numpy(steps.variances), drag)
-        moves = moves.mul_(scale).double()
+        moves.mul_(torch.from_numpy(scale))
         if growth.any():
-            moves += torch.from_numpy((growth * compounding)[:, None])
-        return moves.numpy()
+            moves += torch.from_numpy((growth * compounding)[:, None]).to(moves.dtype)
+        return steps.moves
 
 
-def _compound(position: Array, moves: Array) -> Array:
-    """Turns log returns into prices in place, and gives the last log price."""
-    for move in moves:  # several times quicker than cumsum along the first axis
-        position = np.add(move, position, out=move)
-    position = position.copy()
-    np.exp(moves, out=moves)
-    return position
+def empty_values(paths: int, bars: int, assets: int) -> Array:
+    """(paths, bars, assets), lying in memory bar by bar as models make them: none is then moved."""
+    return np.empty((bars, assets, paths)).transpose(2, 0, 1)
+
+
+def _compound(price: Array, moves: Array, out: Array) -> Array:
+    """Writes the prices that log returns lead to, using those up, and gives the last."""
+    for earlier, later in pairwise(moves):  # several times quicker than cumsum on the first axis
+        later += earlier
+    with np.errstate():  # on leaving, it puts the size back
+        np.setbufsize(BUFFER_VALUES)
+        np.multiply(np.exp(moves, out=moves), price, out=out)
+    return out[-1].copy()
 
 
 def _unpulled_moves(history: History, reversion: Reversion) -> Array:

@@ -16,7 +16,7 @@ from fingen_models.training.checkpoint import Checkpoint
 
 Progress = Callable[[int, int], None]
 Demand = Literal["moves", "volatility", "start", "measure"]  # a scenario's parts, and the measure
-STRETCH_VALUES = 400_000  # few calls per value, yet a stretch stays in the processor's cache
+STRETCH_VALUES = 800_000  # few calls per value, yet a stretch stays in the processor's cache
 
 
 @dataclass
@@ -103,7 +103,12 @@ class Model(ABC):
         raise NotImplementedError
 
 
+def stretch_length(width: int) -> int:
+    """The most bars of a stretch, for a step of `width` values."""
+    return min(max(STRETCH_VALUES // width, 1), 256)
+
+
 def stretches(bars: int, width: int) -> list[int]:
     """Lengths that add up to `bars`, for a step of `width` values."""
-    length = int(np.clip(STRETCH_VALUES // width, 1, 256))
+    length = stretch_length(width)
     return [min(length, bars - first) for first in range(0, bars, length)]

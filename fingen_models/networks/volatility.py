@@ -11,7 +11,7 @@ from torch import Tensor
 from fingen_models.data.arrays import Array
 
 Data = TypeVar("Data", Tensor, Array)
-SHARED_PENALTY, OWN_PENALTY = 10.0, 30.0
+SHARED_PENALTY, OWN_PENALTY = 25.0, 150.0
 
 
 @dataclass(frozen=True)
@@ -46,18 +46,22 @@ class Network:
         pools: Tensor,
         standardiser: Tensor,
         prior: Tensor,
-        hidden: int,
+        anchors: Tensor,
         generator: torch.Generator,
     ) -> None:
-        """`standardiser` gives features a common scale, on which `prior` is a linear guess."""
-        self.pools, self.standardiser, self.prior = pools, standardiser, prior
-        assets, features = pools.shape[1], len(standardiser)
+        """`standardiser` gives features a common scale, on which `prior` is a linear guess.
+
+        Each hidden unit's weights shrink towards its row of `anchors`, and not to nothing.
+        """
+        self.pools, self.standardiser = pools, standardiser
+        self.prior, self.anchors = prior, anchors
+        assets, (hidden, features) = pools.shape[1], anchors.shape
 
         def new(*shape: int, spread: float = 0.0) -> Tensor:
             drawn = spread * torch.randn(shape, generator=generator)
             return drawn.to(pools.device).requires_grad_()
 
-        self.inner = new(hidden, features, spread=0.3)
+        self.inner = new(hidden, features, spread=0.05)
         self.inner_context = new(hidden, 2 * features, spread=0.1)
         self.output = new(hidden, spread=0.02)
         self.linear, self.linear_context = new(features), new(2 * features)
@@ -69,7 +73,7 @@ class Network:
 
     def weights(self) -> Weights[Tensor]:
         assets, constant = len(self.embedding), self.standardiser[-1]
-        inner = self.inner + self.embedding[..., None] * constant
+        inner = self.anchors + self.inner + self.embedding[..., None] * constant
         linear = self.prior + self.linear + self.own_linear
         context = torch.cat([self.inner_context, self.linear_context + self.own_context])
         output = torch.cat([self.output, self.output.new_ones(1)])

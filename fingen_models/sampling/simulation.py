@@ -10,7 +10,7 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from fingen_models.codecs.codec import Codec
+from fingen_models.codecs.codec import Codec, empty_values
 from fingen_models.data.arrays import Array
 from fingen_models.data.history import History
 from fingen_models.data.kinds import Kind
@@ -25,9 +25,9 @@ from fingen_models.sampling.scenario import Likelihood
 from fingen_models.sampling.stress import pin_of, state_row
 from fingen_models.sampling.threads import in_order
 
-STEP_VALUES = 25_000  # one step of a block: enough to amortise a call, few enough for the cache
-MAX_WIDTH = 25_000
-BLOCK_VALUES = 8_000_000
+STEP_VALUES = 50_000  # one step of a block: enough to amortise a call, few enough for the cache
+MIN_WIDTH, MAX_WIDTH = 32, 25_000  # fewer paths do not fill the processor's vectors
+BLOCK_VALUES, MAX_BLOCK_VALUES = 13_000_000, 42_000_000
 MAX_PATH_VALUES = 200_000_000
 MAX_VALUES_IN_MEMORY = 4_000_000_000
 
@@ -52,7 +52,7 @@ class Simulation:
         self.pin = pin_of(request.scenario, self.history, rows[-1])
         if request.scenario is not None:
             self._state_row = state_row(request.scenario, self.history, rows[-1])
-        self._width = _block_width(request.horizon, len(self.assets), len(self.field_names))
+        self._width = _block_width(request, self.history)
         self.block_count = -(-request.paths // self._width)
 
     @property
@@ -141,7 +141,7 @@ class Simulation:
 
     def _allocate(self, paths: int) -> dict[str, Array]:
         shape = (paths, self.request.horizon, len(self.assets))
-        return {name: np.empty(shape) for name in self.field_names}
+        return {name: empty_values(*shape) for name in self.field_names}
 
     def _new_block(self, index: int) -> Block:
         span = self._span(index)
@@ -195,7 +195,7 @@ def check_request(history: History, request: Request) -> None:
     if request.scenario is not None:
         pin_of(request.scenario, history, row)
         state_row(request.scenario, history, row)
-    _block_width(request.horizon, len(history.assets), len(history.fields))
+    _block_width(request, history)
 
 
 def check_model(model: type[Model], request: Request) -> None:
@@ -213,15 +213,21 @@ def _check_regime(regime: str | None, model: Model) -> None:
         raise unknown("regime", regime, model.regimes)
 
 
-def _block_width(horizon: int, assets: int, fields: int) -> int:
-    path_values = horizon * assets * fields
+def _block_width(request: Request, history: History) -> int:
+    """Blocks are of one size, and come in pairs unless that would leave them too little to do."""
+    assets = len(history.assets)
+    path_values = request.horizon * assets * len(history.fields)
     if path_values > MAX_PATH_VALUES:
         raise InputError(
             f"One path would hold {path_values:,} values, and the limit is {MAX_PATH_VALUES:,}: "
             "shorten the horizon."
         )
-    width = np.clip(STEP_VALUES // assets, 50, MAX_WIDTH)
-    return max(1, min(int(width), BLOCK_VALUES // path_values))
+    widest = min(STEP_VALUES // assets, MAX_WIDTH, BLOCK_VALUES // path_values)
+    widest = max(widest, min(MIN_WIDTH, MAX_BLOCK_VALUES // path_values), 1)
+    blocks = -(-request.paths // widest)
+    if request.paths * assets >= STEP_VALUES:
+        blocks += blocks % 2
+    return -(-request.paths // blocks)
 
 
 def _spread(rows: Array, count: int, rng: np.random.Generator) -> Array:

@@ -22,7 +22,6 @@ if TYPE_CHECKING:  # readers use this file's names, and need no PyTorch
 RETURNS = "returns"
 LONG = "long"
 RECORDS = "records"
-SLICE_VALUES = 32_768
 
 
 def scenario_prefix(scenario: str | None) -> str:
@@ -72,7 +71,7 @@ class Tables:
         keys = self._keys(block, rows_per_bar=1)
         tables = {}
         for field, places in self._places.items():
-            by_asset = _transposed(_values(block, field).reshape(-1, len(self._assets)))
+            by_asset = _values(block, field).transpose(2, 0, 1).reshape(len(self._assets), -1)
             columns = {self._assets[place].column: by_asset[place] for place in places}
             tables[field] = pa.table(keys | columns)
         return tables
@@ -99,14 +98,6 @@ class Tables:
         if times is not None:
             keys["timestamp"] = pa.array(times.as_unit("us")).take(bar)
         return keys
-
-
-def _transposed(rows: Array) -> Array:
-    """A slice at a time, so that each row is read from memory once and not once for each asset."""
-    columns, step = np.empty(rows.shape[::-1], rows.dtype), max(SLICE_VALUES // rows.shape[1], 64)
-    for first in range(0, len(rows), step):
-        columns[:, first : first + step] = rows[first : first + step].T
-    return columns
 
 
 def _values(block: Block, field: str) -> Array:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fingen_models.data.arrays import Array
+from fingen_models.models.components import principal_components
 from fingen_models.models.deep.noise import Noise, uniform
-from fingen_models.models.volnet.copula import principal_components
 
 NEGLIGIBLE = 1e-6  # a component's share of variance, as where one asset repeats another
 

@@ -17,9 +17,8 @@ class Conditional:
     """Normals have shape (named, paths). `stretch` sets the bar that the other methods are for."""
 
     def __init__(self, copula: Copula, columns: Array) -> None:
-        root = copula.root.astype(float)
-        self._columns, self._across = columns, root @ root[columns].T
-        self._loadings = root[:, :1]
+        self._columns, self._across = columns, copula.correlations(columns)
+        self._loadings = copula.root[:, :1].astype(float)
         among = self._across[columns] + 1e-6 * np.eye(len(columns))
         self._precision, self._log_det = np.linalg.inv(among), np.linalg.slogdet(among)[1]
         self._leaning = self._precision @ self._loadings[columns]

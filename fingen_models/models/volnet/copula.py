@@ -8,13 +8,22 @@ so correlation rises in a crisis.
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import special
 from scipy.optimize import minimize
+from scipy.sparse.linalg import eigsh
+from torch import Tensor
 
 from fingen_models.data.arrays import Array
+from fingen_models.models.components import (
+    correlation_components,
+    unit_columns,
+    weighted_components,
+)
 from fingen_models.models.volnet.state import MEMORIES
+from fingen_models.models.volnet.tensors import tensor
 
 MIXTURES = 256  # W takes this many equally likely values, so a random byte draws one
 FREEDOM_RANGE = (5.0, 50.0)
@@ -23,11 +32,15 @@ SKEW_STEP = 0.02  # assets share few distinct skews, and so the work on their ma
 MAX_STRETCH = 1.5  # in logs
 STRETCH_PENALTY = 100.0
 PROBED_ASSETS = 24
+CORRECTED_COMPONENTS, SLICE_VALUES = 12, 2_000_000
+# With more assets than these allow, each has a shock of its own too. So no book is free of risk, as
+# one would be under the sample's correlations if there were more assets than bars.
+ROOT_VALUES, BARS_PER_COMPONENT = 500_000, 2
 
 
 @dataclass(frozen=True)
 class Copula:
-    root: Array  # (assets, assets): Z = root @ normals, with the first component in column 0
+    root: Array  # (assets, components), largest first: Z = root @ normals + own * other normals
     mixtures: Array  # (MIXTURES,)
     skew: Array  # (assets,)
     stretch: Array  # (features,): from the market's features to the log stretch
@@ -38,8 +51,9 @@ class Copula:
         if residuals.shape[1] == 1:
             return cls(np.ones((1, 1), np.float32), np.ones(MIXTURES), np.zeros(1), stretch)
         scores = _normal_scores(residuals)
-        correlation = np.corrcoef(scores.T)
-        root = _root(correlation)
+        count = min(ROOT_VALUES // scores.shape[1], len(scores) // BARS_PER_COMPONENT)
+        values, vectors = (part[:count] for part in correlation_components(scores))
+        root = _root(values, vectors, np.maximum(1 - values @ vectors**2, 0))
         probed = np.sort(rng.permutation(len(root))[:PROBED_ASSETS])
         freedom = _freedom(scores[:, probed])
         mixtures, skew = np.ones(MIXTURES), np.zeros(len(root))
@@ -48,6 +62,21 @@ class Copula:
             skew = _skew(scores[:, probed], root[probed], mixtures, rng) * root[:, 0]
         stretch[: MEMORIES + 1] = _stretch(scores, root[:, 0], market[:, :MEMORIES])
         return cls(root, mixtures, np.round(skew / SKEW_STEP) * SKEW_STEP, stretch)
+
+    @cached_property
+    def own(self) -> Array:
+        """(assets,): the spread of what the root's components leave of each asset's normal."""
+        return np.sqrt(np.maximum(1 - np.square(self.root, dtype=float).sum(1), 0))
+
+    @cached_property
+    def root_tensor(self) -> Tensor:
+        return tensor(self.root)
+
+    def correlations(self, columns: Array) -> Array:
+        """Of every asset's normal with those of `columns`: (assets, columns)."""
+        found = self.root.astype(float) @ self.root[columns].T
+        found[columns, np.arange(len(columns))] = 1
+        return found
 
     def log_stretch(self, market: Array) -> Array:
         """From the market's features (bars, features)."""
@@ -59,23 +88,23 @@ class Copula:
         shifted = (scores[:, None] - skew * (self.mixtures - 1) for skew in skews)
         return np.array([special.ndtr(s / np.sqrt(self.mixtures)).mean(1) for s in shifted])[which]
 
-    def corrected(self, simulated: Array, wanted: Array, components: int) -> Copula:
+    def corrected(self, simulated: Array, wanted: Array) -> Copula:
         """Makes up for the gap between the correlations of simulated moves and of history's.
 
         Only the gap's main components count, since the rest is the simulation's own noise.
         """
-        current = (self.root @ self.root.T).astype(float)
-        moved = np.tanh(_fisher(current) + _fisher(wanted) - _fisher(simulated))
-        values, vectors = np.linalg.eigh(moved - current)
-        main = np.argsort(-np.abs(values))[:components]
-        root = _root(current + (vectors[:, main] * values[main]) @ vectors[:, main].T)
-        return replace(self, root=root)
-
-
-def principal_components(correlation: Array) -> tuple[Array, Array]:
-    """Eigenvalues, largest first, and their vectors in rows, each with a positive sum."""
-    values, vectors = np.linalg.eigh(np.atleast_2d(correlation))
-    return values[::-1], (vectors * np.where(vectors.sum(0) < 0, -1, 1)).T[::-1]
+        assets, count = self.root.shape
+        gap, sides = np.empty((assets, assets), np.float32), (wanted, simulated)
+        past, made = (unit_columns(moves.astype(np.float32)) for moves in sides)
+        for rows in np.array_split(np.arange(assets), -(-(assets**2) // SLICE_VALUES)):
+            current = self.root[rows] @ self.root.T
+            shift = _fisher(past[:, rows].T @ past) - _fisher(made[:, rows].T @ made)
+            gap[rows] = np.tanh(_fisher(current) + shift) - current
+        np.fill_diagonal(gap, 0)
+        sizes, vectors = _main_components(gap)
+        columns = np.hstack([self.root, vectors], dtype=float)
+        values, directions = weighted_components(columns, np.append(np.ones(count), sizes))
+        return replace(self, root=_root(values[:count], directions[:count], self.own**2))
 
 
 def split_energy(scores: Array, loadings: Array) -> tuple[Array, Array]:
@@ -84,10 +113,17 @@ def split_energy(scores: Array, loadings: Array) -> tuple[Array, Array]:
     return along, np.maximum((scores**2).sum(1) - along, 0) + 1e-6
 
 
-def _root(correlation: Array) -> Array:
-    values, vectors = principal_components(correlation)
+def _root(values: Array, vectors: Array, own_variances: Array) -> Array:
     root = vectors.T * np.sqrt(np.maximum(values, 1e-6))
-    return np.ascontiguousarray(root / np.linalg.norm(root, axis=1, keepdims=True), np.float32)
+    spreads = np.sqrt(np.square(root).sum(1) + own_variances)
+    return np.ascontiguousarray(root / spreads[:, None], np.float32)
+
+
+def _main_components(gap: Array) -> tuple[Array, Array]:
+    """The eigenvalues that are furthest from zero, and their vectors in columns."""
+    if len(gap) <= CORRECTED_COMPONENTS:
+        return np.linalg.eigh(gap)
+    return eigsh(gap, CORRECTED_COMPONENTS, v0=np.ones(len(gap), gap.dtype), tol=1e-3)
 
 
 def _fisher(correlation: Array) -> Array:
@@ -123,7 +159,9 @@ def _skew(scores: Array, root: Array, mixtures: Array, rng: np.random.Generator)
         component = normal_scores @ loadings
         return float(np.mean(component**3) / np.mean(component**2) ** 1.5)
 
-    normals = rng.standard_normal((8 * MIXTURES, root.shape[1])) @ root.T
+    among = root @ root.T
+    np.fill_diagonal(among, 1)
+    normals = rng.multivariate_normal(0 * loadings, among, 8 * MIXTURES, check_valid="ignore")
     mixing = np.tile(mixtures, 16)[:, None]
     symmetric = np.vstack([normals, -normals]) * np.sqrt(mixing)
     reached = [lopsidedness(_normal_scores(symmetric + s * loadings * (mixing - 1))) for s in SKEWS]

@@ -7,11 +7,14 @@ and drawing one in a stressed market would make paths run away.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from torch import Tensor
 
 from fingen_models.data.arrays import Array
 from fingen_models.models.volnet.copula import Copula
+from fingen_models.models.volnet.tensors import tensor
 
 CELLS = 2048
 REACH = 20.0  # the table covers copula scores from -REACH to REACH
@@ -43,6 +46,11 @@ class Margins:
                 shocks = quantiles(sample, levels)
                 table[asset, regime] = shocks - shocks @ np.diff(edges[asset])
         return cls(table, np.array(thresholds, np.float32))
+
+    @cached_property
+    def offsets(self) -> Tensor:
+        """The table, flat and less each cell's place. The exact place is added to a shock."""
+        return tensor(self.table - np.float32(CELL_WIDTH * (np.arange(CELLS) + 0.5))).view(-1)
 
 
 def cell_edges(copula: Copula) -> Array:

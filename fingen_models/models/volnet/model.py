@@ -13,20 +13,22 @@ from fingen_models.data.arrays import Array
 from fingen_models.data.increments import Increments, Steps, Target
 from fingen_models.errors import FitError
 from fingen_models.models.base import Controls, Model, Training
+from fingen_models.models.components import correlation_components
 from fingen_models.models.limits import largest_moves
 from fingen_models.models.martingale import Convexity
 from fingen_models.models.volnet import routes, sampler, state
-from fingen_models.models.volnet.copula import Copula, principal_components
+from fingen_models.models.volnet.copula import Copula
 from fingen_models.models.volnet.margins import Margins, cell_edges
 from fingen_models.models.volnet.options import VolNetOptions
 from fingen_models.models.volnet.recalibration import BRIEF, STRETCH, Recalibration
 from fingen_models.models.volnet.scale import Scale
+from fingen_models.models.volnet.start import gain_share
 from fingen_models.models.volnet.state import CORRECTIONS, agitated
 from fingen_models.models.volnet.trend import Trend
 
 PILOT_BARS = 252
 PILOT_STEP_VALUES = 30_000
-CORRECTED_COMPONENTS = 12
+KEPT_PILOT_VALUES = 16_000_000
 GAIN_RANGE = (0.8, 1.25)
 
 
@@ -48,7 +50,7 @@ class VolNet(Model):
     def fit(cls, increments: Increments, training: Training, options: VolNetOptions) -> Self:
         moves, observed = increments.values, increments.observed
         rng, states = np.random.default_rng(training.seed), state.states(moves)
-        _, components = principal_components(np.corrcoef(moves.T))
+        _, components = correlation_components(moves)
         trend = Trend.fit(increments, states, components)
         before = states[:-1]
         surprises = moves - trend.expected(before[..., state.TRENDS])
@@ -60,7 +62,7 @@ class VolNet(Model):
         steady = np.allclose(scales, scales[0])  # then its state says nothing of correlation either
         copula = Copula.fit(residuals, market * (not steady), rng)
         margins = Margins.fit(residuals, scales, observed, copula)
-        variance = trend.long_run_variance(surprises.T @ surprises / len(moves))
+        variance = trend.long_run_variance(surprises)
         ratio = np.minimum(variance / np.mean(scales**2, axis=0, dtype=float), 100)
         log_stretch = copula.log_stretch(market)
         recalibration = Recalibration.fit(residuals, log_stretch, copula.root[:, 0], steady)
@@ -73,19 +75,18 @@ class VolNet(Model):
         assets = moves.shape[1]
         paths = int(np.clip(PILOT_STEP_VALUES // assets, 100, 3000))
         starts = states[np.linspace(0, len(moves), paths).astype(int)]
-        sizes, products = np.zeros(assets), np.zeros((assets, assets))
-        for steps in self.advance(starts, PILOT_BARS, rng, Controls()):
-            pilot = steps.moves.swapaxes(0, 1).reshape(assets, -1)
-            sizes += np.abs(pilot).sum(1)
-            products += pilot @ pilot.T
-        spread = np.sqrt(products.diagonal())
+        sizes, squares, kept = np.zeros(assets), np.zeros(assets), []
+        stride = -(-paths * PILOT_BARS * assets // KEPT_PILOT_VALUES)
+        for turn, steps in enumerate(self.advance(starts, PILOT_BARS, rng, Controls())):
+            sizes += np.abs(steps.moves).sum((0, 2))
+            squares += np.square(steps.moves).sum((0, 2))
+            some = steps.moves[..., turn % stride :: stride]
+            kept.append(some.transpose(0, 2, 1).copy().reshape(-1, assets))
         count = paths * PILOT_BARS
-        gain = np.sqrt(np.abs(moves).mean(0) / (sizes / count) * moves.std(0) * count**0.5 / spread)
-        copula = self.copula
-        if assets > 1:
-            simulated = products / np.outer(spread, spread)
-            copula = copula.corrected(simulated, np.corrcoef(moves.T), CORRECTED_COMPONENTS)
-        return replace(self, copula=copula, gain=np.clip(gain, *GAIN_RANGE))
+        by_size, by_spread = np.abs(moves).mean(0) * count / sizes, moves.var(0) * count / squares
+        gain = np.clip(np.sqrt(by_size * by_spread**0.5), *GAIN_RANGE)
+        copula = self.copula.corrected(np.vstack(kept), moves) if assets > 1 else self.copula
+        return replace(self, copula=copula, gain=gain ** (1 / gain_share(PILOT_BARS)))
 
     def states(self, moves: Array) -> Array:
         sums = state.states(moves)
@@ -101,7 +102,7 @@ class VolNet(Model):
 
     def volatility(self, states: Array) -> Array:
         corrections = states[..., CORRECTIONS][..., :STRETCH].sum(-1)
-        return self.scale.beyond(states)[0] * self.gain * np.exp(corrections)
+        return self.scale.beyond(states)[0] * np.exp(corrections)
 
     def stressed(self, state: Array, multiple: float) -> Array:
         """As after wilder weeks, so the network sets the decay. A brief factor makes it exact."""

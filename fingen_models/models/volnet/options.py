@@ -9,7 +9,7 @@ from fingen_models.sampling.settings import check_positive, check_whole
 
 @dataclass(frozen=True)
 class VolNetOptions:
-    hidden: int = 6
+    hidden: int = 4
     steps: int = 300
     learning_rate: float = 0.02
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +13,7 @@ from torch import Tensor
 
 from fingen_models.data.arrays import Array
 from fingen_models.data.increments import Steps
-from fingen_models.models.base import Controls, stretches
+from fingen_models.models.base import Controls, stretch_length, stretches
 from fingen_models.models.volnet import state
 from fingen_models.models.volnet.recalibration import TAIL
 from fingen_models.models.volnet.routes import chosen_routes
@@ -38,24 +38,34 @@ def advance(
         yield Steps(routes.moves, routes.variances if controls.unbiased else None)
         start, bars = start.after(model, len(routes.moves), routes.sums), bars - len(routes.moves)
     variance_ratio = column(model.variance_ratio)
-    for moves, variances, gain in _stretches(model, start, bars, rng, controls.unbiased):
-        spread = variances.mul_(gain**2 * variance_ratio).numpy() if controls.unbiased else None
-        yield Steps(moves.mul_(gain).numpy(), spread)
+    for moves, variances, gains in _stretches(model, start, bars, rng, controls.unbiased):
+        spread = variances.mul_(gains**2 * variance_ratio).numpy() if controls.unbiased else None
+        yield Steps(moves.numpy(), spread)
 
 
 def _stretches(
     model: VolNet, start: Start, bars: int, rng: np.random.Generator, unbiased: bool
 ) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
-    """Moves, their squared scales, and the gains that are still to multiply them."""
+    """Moves, their squared scales if `unbiased`, and the gains that the moves alone have had."""
     walk, assets, first = Walk(model, start), len(model.gain), 0
+    longest = stretch_length(assets * start.paths)
     forecasts = model.trend.forecasts(start.sums[..., state.TRENDS]) if unbiased else iter(())
-    for length in stretches(bars, assets * start.paths):
-        moves, variances = torch.empty(2, length, assets, start.paths)
-        for step in zip(walk.shocks.noise(length, rng), moves, variances, strict=True):
-            walk.step(*step)
-        if expected := list(islice(forecasts, length)):
-            moves[: len(expected)] -= torch.stack(expected)
-        yield moves, variances, start.gains(first, first := first + length)
+    moves, variances = torch.empty(2, min(longest, bars), assets, start.paths)
+    outs = list(zip(moves, variances, strict=True))
+    # Paths that share a start share what follows from it, which is then worked out far ahead.
+    for span in stretches(bars, assets * len(start.sums)):
+        gains = start.gains(first, first := first + span)
+        expected = torch.stack(found) if (found := list(islice(forecasts, span))) else gains[:0]
+        trends = expected.mul_(gains[: len(expected)]).split(longest)
+        for factors, trend in zip_longest(gains.split(longest), trends):
+            noises = walk.shocks.noise(len(factors), rng)
+            for noise, gain, (move, variance) in zip(noises, factors, outs, strict=False):
+                scale = walk.step(noise, gain, move)
+                if unbiased:
+                    torch.mul(scale, scale, out=variance)
+            if trend is not None:
+                moves[: len(trend)].sub_(trend)
+            yield moves[: len(factors)], variances[: len(factors)], factors
 
 
 def _martingales(
@@ -72,4 +82,4 @@ def _martingales(
         rows = calm_rows + (scales > model.margins.threshold[:, None])
         sizes = units[first : (first := first + len(moves)), :, None] * factors
         exact = model.convexity.variances(rows, scales, largest, sizes)
-        yield Steps(moves.mul_(gain).numpy(), exact * factors**2)
+        yield Steps(moves.numpy(), exact * factors**2)

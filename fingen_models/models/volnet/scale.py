@@ -1,4 +1,4 @@
-"""The size of the next move: the network's output under a soft cap, fitted by likelihood."""
+"""The size of the next move: the network's output under a cap, fitted by likelihood."""
 
 from __future__ import annotations
 
@@ -16,8 +16,7 @@ from fingen_models.networks.volatility import Network, Weights, log_scale
 from fingen_models.sampling.threads import one_core
 from fingen_models.training.optimise import minimise
 
-HEADROOM = 1.6  # the cap, over the mean move of the wildest week known
-SHARPNESS = 4
+HEADROOM = 1.35  # the cap, over the mean move of the wildest week known
 FREEDOM = 10  # of the Student-t likelihood: robust to jumps, yet still moved by crises
 STEADY, NOISE_PARAMETERS = 0.1, 25  # a real market's log scale has a spread of 0.2 or more
 BATCH_VALUES = 16_000
@@ -44,7 +43,7 @@ class Scale:
         week = state.mean_size(states, state.WEEK)
         cap = HEADROOM * week.max(0)
         # Stressed bars are few, and they are where a scale matters most.
-        emphasis = observed * np.sqrt(week)
+        emphasis = observed * np.sqrt(week) * state.recency(bars)
 
         def placed(array: Array) -> Tensor:
             return torch.tensor(array, dtype=torch.float32, device=training.device)
@@ -53,8 +52,9 @@ class Scale:
         pools = np.stack([np.full(assets, 1 / assets), component / np.sqrt(assets)])
         prior = np.zeros(state.MEMORIES + 1)
         prior[state.SIZES] = 0.9 / state.SIZES.stop
+        anchors = placed(_anchors(options.hidden))
         network = Network(
-            placed(pools), placed(state.standardiser()), placed(prior), options.hidden, generator
+            placed(pools), placed(state.standardiser()), placed(prior), anchors, generator
         )
         features = placed(state.features(states.swapaxes(1, 2)))
         squares, ceiling = placed(surprises**2), placed(np.log(cap)[:, None])
@@ -65,7 +65,7 @@ class Scale:
         def loss_at(step: int) -> Tensor:
             rows = draws[step]
             raw, _ = log_scale(network.weights(), features[rows].permute(2, 1, 0).contiguous())
-            logs = _capped(raw, ceiling)
+            logs = raw.minimum(ceiling)
             misfit = torch.log1p(squares[rows].T * (-2 * logs).exp() / (FREEDOM - 2))
             loss = (logs + (FREEDOM + 1) / 2 * misfit) * weight[rows].T
             return loss.mean() + network.penalty() / bars
@@ -92,7 +92,7 @@ class Scale:
         pieces = np.array_split(states.transpose(1, 2, 0), 1 + states.size // SLICE_VALUES, axis=2)
         features = (torch.from_numpy(state.features(piece)) for piece in pieces)
         raw, market = zip(*(log_scale(weights, piece) for piece in features), strict=True)
-        logs = _capped(torch.cat(raw, 1), torch.tensor(np.log(self.cap)[:, None]))
+        logs = torch.cat(raw, 1).minimum(torch.tensor(np.log(self.cap)[:, None]))
         return logs.exp().T.numpy(), torch.cat(market, 1).T.numpy()
 
     def beyond(self, states: Array) -> tuple[Array, Array]:
@@ -116,5 +116,8 @@ class Scale:
         return tamed, excess
 
 
-def _capped(logs: Tensor, ceiling: Tensor) -> Tensor:
-    return ceiling - torch.nn.functional.softplus(ceiling - logs, SHARPNESS)
+def _anchors(hidden: int) -> Array:
+    """Units begin as a fall or a rise over one span, since trends of either sign stir a market."""
+    last, days, week, month = np.eye(state.MEMORIES + 1)[state.TRENDS]
+    turns = np.array([-days, -week, month, last])
+    return np.resize(np.vstack([turns, -turns]), (hidden, len(last)))

@@ -21,8 +21,14 @@ if TYPE_CHECKING:
 EXCESS_HALF_LIFE = 60  # a start beyond the fitted range fades as a crisis does
 STRETCH_DECAY = float(decay_of(HALF_LIVES[STRETCH]))
 # Of the factors on a move: the recalibration's, the excess, and the model's gain, which stays.
+# The gain makes up for feedback that builds along a path, so it comes in as the excess fades.
 _DECAYS = decay_of(np.array([*HALF_LIVES[:STRETCH], EXCESS_HALF_LIFE, np.inf]))
 _EXCESS = -2
+
+
+def gain_share(bars: int) -> float:
+    """How much of the gain's log a path of this length has, on average."""
+    return float(1 - np.mean(_DECAYS[_EXCESS] ** np.arange(bars)))
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,8 @@ class Start:
         sums, excess = model.scale.tamed(distinct)
         corrections = distinct[..., state.CORRECTIONS].T
         gain = np.broadcast_to(np.log(model.gain)[:, None], excess.T.shape)
-        factors = np.stack([*corrections[:STRETCH], np.log(excess.T), gain], dtype=np.float32)
+        fading = np.log(excess.T) - gain
+        factors = np.stack([*corrections[:STRETCH], fading, gain], dtype=np.float32)
         return cls(len(states), sums, corrections[STRETCH, 0], tensor(factors))
 
     def after(self, model: VolNet, bars: int, sums: Array) -> Start:

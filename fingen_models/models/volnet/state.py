@@ -15,6 +15,7 @@ TREND_HALF_LIVES = (0.2, 1.5, 5.0, 25.0)
 SIZE_FLOOR = 0.03  # keeps the log of a flat spell finite
 BACKCAST_BARS = 100
 AGITATED_BARS = 20
+RECENT_BARS, RECENT_SHARE = 2000, 1 / 3  # of a history: the longer is the half-life of its weight
 
 DECAYS = decay_of(np.array(SIZE_HALF_LIVES + TREND_HALF_LIVES))
 MEMORIES = len(DECAYS)
@@ -25,6 +26,9 @@ WEEK, MONTH, LAST_MOVE = 1, 2, TRENDS.start
 TREND_GAINS = np.sqrt(1 - DECAYS[TRENDS] ** 2)
 USUAL_SIZE = 0.75  # the mean absolute move of a series of unit variance
 USUAL_SUMS = USUAL_SIZE / (1 - DECAYS[SIZES])
+# A float's bits, read as an integer, rise with its log to base 2, to within 0.06. That is all the
+# network needs, and it takes a cast where a true log is the slowest step of sampling.
+LOG_STEP, LOG_OFFSET = 2.0**-23, -126.943
 
 
 def states(moves: Array) -> Array:
@@ -36,6 +40,11 @@ def states(moves: Array) -> Array:
     for memory, source in enumerate(sources):
         sums[..., memory] = running_average(*source) / (1 - DECAYS[memory])
     return sums
+
+
+def recency(bars: int) -> Array:
+    """Each bar's weight in a fit, (bars, 1). Markets change, so an old era says less of ours."""
+    return 0.5 ** (np.arange(bars)[::-1, None] / max(RECENT_BARS, RECENT_SHARE * bars))
 
 
 def mean_size(sums: Array, memory: int) -> Array:
@@ -52,9 +61,17 @@ def agitated(state: Array, factors: Array) -> Array:
 def features(sums: Array) -> Array:
     """Along axis 1, from the 9 sums to log sizes, trends over the month's size, and a 1."""
     out = np.ones((len(sums), MEMORIES + 1, sums.shape[2]), np.float32)
-    np.log2(sums[:, SIZES], out=out[:, SIZES])  # three times as quick as PyTorch's log
+    out[:, SIZES] = sums[:, SIZES].astype(np.float32).view(np.int32) * LOG_STEP + LOG_OFFSET
     np.divide(sums[:, TRENDS], sums[:, MONTH, None], out=out[:, TRENDS])
     return out
+
+
+def from_bits() -> Array:
+    """The matrix that makes features of ones whose sizes are still bare bits."""
+    matrix = np.eye(MEMORIES + 1)
+    matrix[SIZES, SIZES] *= LOG_STEP
+    matrix[SIZES, -1] = LOG_OFFSET
+    return matrix
 
 
 def standardiser() -> Array:

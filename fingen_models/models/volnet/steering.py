@@ -14,12 +14,11 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 
 from fingen_models.data.arrays import Array
 from fingen_models.data.increments import Target
 from fingen_models.models.volnet import state
-from fingen_models.models.volnet.copula import MIXTURES
+from fingen_models.models.volnet.copula import MIXTURES, Copula
 from fingen_models.models.volnet.start import Start
 from fingen_models.models.volnet.tilt import Tilt
 from fingen_models.models.volnet.walk import Walk
@@ -49,7 +48,7 @@ class Steering:
         trends = model.trend.forecasts(start.sums[..., state.TRENDS])
         for bar, forecast in enumerate(islice(trends, len(target) if unbiased else 0)):
             self._forecasts[bar] = forecast.numpy()
-        self._reach = _reach(target, model.copula.root) * self._gains[:, target.columns]
+        self._reach = _reach(target, model.copula) * self._gains[:, target.columns]
         self._drags_left = _from_here_on(target.drags)
 
     def draw(self, rng: np.random.Generator) -> Routes:
@@ -60,8 +59,7 @@ class Steering:
         moves, variances = np.empty((2, len(target), len(self._model.gain), paths), np.float32)
         left, log_weights = target.totals + np.zeros(paths), np.zeros(paths)
         for bar, noise in enumerate(walk.shocks.noise(len(target), rng, picks)):
-            walk.foresee(torch.from_numpy(variances[bar]))
-            variances[bar] *= self._variance_gains[bar]
+            variances[bar] = walk.foresee().numpy() ** 2 * self._variance_gains[bar]
             wanted = offsets[bar] + shares[bar] * self._needed(walk, bar, left, variances[bar])
             if bar < len(target) - 1:
                 slack = np.sqrt(1 - NARROWING * shares[bar])
@@ -94,9 +92,9 @@ class Steering:
         return (moves - trends) / walk.scales.scale.numpy()[columns]
 
 
-def _reach(target: Target, root: Array) -> Array:
+def _reach(target: Target, copula: Copula) -> Array:
     """What a named asset's move adds to its sum, with those that it brings: (bars, named, 1)."""
-    reach = (target.weights * (root[target.columns] @ root.T)).sum(-1, keepdims=True)
+    reach = (target.weights * copula.correlations(target.columns).T).sum(-1, keepdims=True)
     return np.maximum(reach, 1e-3 * reach[-1])
 
 

@@ -16,7 +16,7 @@ from fingen_models.models.volnet.state import DECAYS, LAST_MOVE, TREND_GAINS, TR
 from fingen_models.models.volnet.tensors import column, tensor
 
 MAX_LEADERS = 8
-OWN_PRIOR, CROSS_PRIOR = 0.04, 0.07  # the usual size of such correlations
+OWN_PRIOR, CROSS_PRIOR = 0.025, 0.04  # the usual size of such correlations
 MAX_GAIN = 0.97
 BARS_BETWEEN_LOOKS = 16
 _GAINS = 1 / (1 - DECAYS[TRENDS])  # each sum's response to a lasting unit move
@@ -41,6 +41,7 @@ class Trend:
         prior = np.repeat([OWN_PRIOR**2, CROSS_PRIOR**2 / assets], [len(_GAINS), len(leaders)])
         # Halfway between plain least squares, which crises dominate, and equal say for calm bars.
         weights = increments.observed / np.sqrt(state.mean_size(states[:-1], state.WEEK))
+        weights *= state.recency(len(weights))
         fitted = np.empty((assets, len(prior)), np.float32)
         for asset in range(assets):
             design = np.hstack([states[:-1, asset, TRENDS] * TREND_GAINS, leads])
@@ -65,11 +66,16 @@ class Trend:
                 torch.addcmul(batched, decays, sums, out=sums)
                 yield move
 
-    def long_run_variance(self, covariance: Array) -> Array:
-        """What shocks of this covariance add, in the end, to the variance of each asset's sum."""
-        feedback = np.diag(self.own @ _GAINS) + _GAINS[0] * self.cross @ self.leaders
-        impact = np.linalg.inv(np.eye(len(feedback)) - feedback)
-        return ((impact @ covariance) * impact).sum(1)
+    def long_run_variance(self, shocks: Array) -> Array:
+        """What `shocks` (bars, assets) add, in the end, to the variance of each asset's sum.
+
+        The feedback is diagonal but for the few leaders, so Woodbury's identity inverts it.
+        """
+        echo = 1 / (1 - self.own @ _GAINS)
+        cross, direct = _GAINS[0] * self.cross * echo[:, None], shocks * echo
+        loop = np.eye(len(self.leaders)) - self.leaders @ cross
+        led = cross @ np.linalg.solve(loop, self.leaders @ direct.T)
+        return np.square(direct + led.T).mean(0)
 
 
 def _shrunk(design: Array, target: Array, weights: Array, prior: Array) -> Array:

@@ -90,10 +90,10 @@ def test_a_generator_is_streamed_and_gives_the_risk_of_its_sample(volnet):
     pd.testing.assert_frame_equal(streamed.to_frame(), whole.to_frame())
     tracemalloc.start()
     with one_core():  # each thread holds a block
-        fm.risk(volnet, horizons=20, paths=200_000, seed=1, compare=False)
+        fm.risk(volnet, horizons=20, paths=400_000, seed=1, compare=False)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 200_000 * 20 * 3 * 8 / 2
+    assert peak < 400_000 * 20 * 3 * 8 / 2
 
 
 def test_a_scenario_reaches_the_book(volnet):

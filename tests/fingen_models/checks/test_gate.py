@@ -142,7 +142,8 @@ def test_the_split_shares_no_bar(volnet):
 @pytest.mark.parametrize("gain", [0.5, 2.5])
 def test_miscalibrated_forecasts_fail_out_of_sample(volnet, gain):
     earlier = fm.fit(earlier_part(volnet.history))
-    wrong = replace(earlier, model=replace(earlier.model, gain=np.full(3, gain)))
+    margins = replace(earlier.model.margins, table=earlier.model.margins.table * gain)
+    wrong = replace(earlier, model=replace(earlier.model, margins=margins))
     assert failed(fm.assess(volnet, wrong)) >= {"var_coverage"}
     assert fm.assess(volnet, wrong)["forecast_loss"].synthetic > 1.02
 

@@ -5,7 +5,7 @@ from scipy import signal, stats
 
 import fingen_models as fm
 from fingen_models.models.base import Controls
-from fingen_models.models.volnet import margins, shocks, state, walk
+from fingen_models.models.volnet import margins, normals, state, walk
 from fingen_models.models.volnet.copula import Copula
 from fingen_models.models.volnet.start import Start
 from markets import as_frame, garch_market, garch_returns
@@ -27,29 +27,39 @@ def test_the_sampler_keeps_the_state_that_the_plain_filters_give(volnet):
         walk.Walk(model, Start.of(model, model.states(past)[-1:])),
         np.random.default_rng(0),
     )
-    moves, variances = torch.empty(2, 40, 3, 1)
-    for step in zip(block.shocks.noise(40, rng), moves, variances, strict=True):
-        block.step(*step)
+    moves, sampled = torch.empty(2, 40, 3, 1)
+    for noise, move, scale in zip(block.shocks.noise(40, rng), moves, sampled, strict=True):
+        scale.copy_(block.step(noise, torch.ones(1), move))
     states = model.states(np.vstack([past, moves[..., 0]]))
     assert block.sums[..., 0].numpy() == pytest.approx(states[-1, :, :9], abs=1e-3, rel=1e-4)
     scales, _ = model.scale.along(states[-41:-1])
-    assert variances[..., 0].sqrt().numpy() == pytest.approx(scales, rel=1e-3)
+    assert sampled[..., 0].numpy() == pytest.approx(scales, rel=1e-3)
 
 
 def test_normals_are_normal_and_finite_at_the_extremes():
     class Extremes:
         bit_generator = type("Bits", (), {"random_raw": lambda _: np.uint64([0x7FFFFFFF80000000])})
 
-    drawn = np.sqrt(2) * shocks.draw_normals((200_001,), np.random.default_rng(0)).numpy()
+    drawn = normals.draw_normals((200_001,), np.random.default_rng(0))
     assert stats.kstest(drawn, "norm").pvalue > 0.01
-    assert (shocks.draw_normals((2,), Extremes).abs() * np.sqrt(2)).tolist() == pytest.approx(
-        [5.4, 5.4], abs=0.1
-    )
+    assert abs(normals.draw_normals((2,), Extremes)) == pytest.approx([5.4, 5.4], abs=0.1)
 
 
-def test_coarse_normals_are_normal_too():
-    drawn = np.sqrt(2) * shocks.draw_coarse_normals((200_001,), np.random.default_rng(0)).numpy()
-    assert stats.kstest(drawn, "norm").pvalue > 0.01
+def test_coarse_normals_are_normal_and_the_two_of_a_pair_are_unrelated():
+    coarse = normals.CoarseNormals(2**16, 2)
+    coarse.fill(np.arange(2**16))
+    first, second = coarse.values.numpy().T
+    assert stats.kstest(first, "norm").statistic < 1e-4
+    assert np.array_equal(np.sort(first), np.sort(second))
+    for power in (1, 2, 3):
+        assert abs(np.corrcoef(first**power, second**power)[0, 1]) < 1 / 256  # random pairs' error
+    assert np.mean((first < -1.645) & (second < -1.645)) == pytest.approx(0.05**2, rel=0.05)
+
+
+def test_the_log_from_a_float_s_bits_is_near_the_true_one():
+    sums = np.geomspace(1e-3, 1e5, 9 * 500).reshape(1, 9, -1)
+    logs = state.features(sums)[:, state.SIZES]
+    assert logs == pytest.approx(np.log2(sums[:, state.SIZES]), abs=0.06)
 
 
 def test_pareto_tails_extend_a_student_sample():

@@ -24,13 +24,13 @@ def test_seeds(volnet):
 
 
 def test_blocks_are_the_same_paths_and_differ_from_each_other(volnet):
-    simulation = volnet.simulate(25_000, 4, seed=1)
+    simulation = volnet.simulate(50_000, 4, seed=1)
     blocks = list(simulation.blocks())
-    whole = volnet.sample(25_000, 4, seed=1).values
+    whole = volnet.sample(50_000, 4, seed=1).values
     assert len(blocks) > 2 and blocks[1].first_path == len(blocks[0])
     assert np.array_equal(np.concatenate([block.values for block in blocks]), whole)
     assert np.array_equal(simulation.block(2).values, blocks[2].values)
-    assert len(np.unique(whole[:, -1], axis=0)) == 25_000
+    assert len(np.unique(whole[:, -1], axis=0)) == 50_000
 
 
 def test_memory_does_not_grow_with_the_number_of_paths(volnet):
