@@ -14,6 +14,7 @@ from fingen_models.checks.facts import Fact
 from fingen_models.checks.finding import Finding
 from fingen_models.checks.views import Scope, Series
 from fingen_models.data.arrays import Array
+from fingen_models.data.quantiles import quantiles
 
 Z = 4.0  # set so that the whole verdict's false alarms stay under 5%
 Z_PER_LOG_COUNT = 0.45
@@ -87,5 +88,6 @@ def _scores(fact: Fact, real: Array, synthetic: Array, coverage: Array, widen: f
     tolerance = fact.tolerance * (SINGLE_TOLERANCE if count > 1 else 1)
     bound = np.maximum(fact.bound * (SINGLE_BOUND if count > 1 else 1), BOUND_Z * error)
     # The typical history-length sample: a longer one holds extremes that history had no time for.
-    gap = np.abs(np.nanmedian(synthetic[1:], axis=0) - real[0])
+    typical = quantiles(synthetic[1:].reshape(len(synthetic) - 1, -1).T, np.array([0.5]))
+    gap = np.abs(typical.reshape(real[0].shape) - real[0])
     return np.nan_to_num(gap / np.minimum(np.hypot(z * error, tolerance), bound), nan=UNMEASURABLE)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.signal import lfilter
+from scipy.linalg.lapack import dtbtrs
 
 from fingen_models.data.arrays import Array
 
@@ -12,12 +12,21 @@ def decay_of(half_life: float | Array) -> Array:
     return 0.5 ** (1 / np.asarray(half_life, dtype=float))
 
 
+def decayed_sums(values: Array, decay: float) -> Array:
+    """Each row plus `decay` times the sum before it.
+
+    That is a two-banded triangular system. SciPy's `lfilter` would take half a second to import.
+    """
+    bands = np.full((2, len(values)), -decay, order="F")
+    sums, _ = dtbtrs(bands, values.reshape(len(values), -1), uplo="L", diag="U")
+    return sums.reshape(values.shape)
+
+
 def running_average(values: Array, half_life: float, initial: Array | float) -> Array:
     """Row t averages `values[:t]`, so the result is one row longer and opens with `initial`."""
     decay = float(decay_of(half_life))
     first = np.broadcast_to(initial, (1, *values.shape[1:]))
-    rest, _ = lfilter([1 - decay], [1, -decay], values, axis=0, zi=decay * first)
-    return np.concatenate([first, rest])
+    return decayed_sums(np.concatenate([first, (1 - decay) * values]), decay)
 
 
 def observed_average(values: Array, half_life: float) -> Array:

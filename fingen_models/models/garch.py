@@ -12,9 +12,9 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.signal import lfilter
 
 from fingen_models.data.arrays import Array
+from fingen_models.data.filters import decayed_sums
 from fingen_models.data.increments import Increments, Steps
 from fingen_models.models.base import Controls, Model, Training, stretches
 from fingen_models.models.limits import largest_moves
@@ -104,4 +104,4 @@ def _variances(parameters: Array, moves: Array) -> Array:
     omega, alpha, gamma, beta = parameters
     news = omega + (alpha + gamma * (moves < 0)) * moves**2
     news = np.vstack([np.ones_like(omega), np.maximum(news, 1e-8)])
-    return np.column_stack([lfilter([1], [1, -b], n) for b, n in zip(beta, news.T, strict=True)])
+    return np.column_stack([decayed_sums(n, b) for b, n in zip(beta, news.T, strict=True)])

@@ -72,8 +72,8 @@ class Tables:
         tables = {}
         for field, places in self._places.items():
             by_asset = _values(block, field).transpose(2, 0, 1).reshape(len(self._assets), -1)
-            columns = {self._assets[place].column: by_asset[place] for place in places}
-            tables[field] = pa.table(keys | columns)
+            columns = {self._assets[place].column: pa.array(by_asset[place]) for place in places}
+            tables[field] = _table(keys | columns)
         return tables
 
     def _long(self, block: Block) -> Mapping[str, pa.Table]:
@@ -84,7 +84,7 @@ class Tables:
         for field, places in self._places.items():
             lacking = None if len(places) == count else ~np.isin(np.arange(count), places)[place]
             columns[field] = pa.array(_values(block, field).ravel(), mask=lacking)
-        return {LONG: pa.table(columns)}
+        return {LONG: _table(columns)}
 
     def _keys(self, block: Block, rows_per_bar: int) -> dict[str, pa.Array]:
         paths, horizon, _ = block.values.shape
@@ -98,6 +98,12 @@ class Tables:
         if times is not None:
             keys["timestamp"] = pa.array(times.as_unit("us")).take(bar)
         return keys
+
+
+def _table(columns: Mapping[str, pa.Array]) -> pa.Table:
+    """Parquet is written a fifth quicker where it is told that no value is missing."""
+    fields = [(name, column.type, column.null_count > 0) for name, column in columns.items()]
+    return pa.table(columns, pa.schema(pa.field(*field) for field in fields))
 
 
 def _values(block: Block, field: str) -> Array:

@@ -10,6 +10,7 @@ from fingen.tasks.report.series import MOST_VALUES, Curve, tamed
 from fingen.tasks.report.subject import Subject
 from fingen_models.data.arrays import Array
 from fingen_models.data.kinds import Kind, coordinates
+from fingen_models.data.quantiles import quantiles
 
 Fields = Mapping[str, Array]  # one asset's, each (paths, bars); prices as logarithms
 USUAL_BARS = 20
@@ -44,7 +45,7 @@ def _relative_volume(fields: Fields) -> Array:
 
 
 def _percentiles(values: Array) -> Array:
-    return statistics.quantiles(np.append(values, np.nan)[None], PERCENTILES)
+    return quantiles(np.append(values, np.nan)[None], PERCENTILES)
 
 
 # Each measure: the fields that it needs, its x values, and how it is worked out.

@@ -7,6 +7,7 @@ import numpy as np
 from fingen.tasks.report import statistics
 from fingen.tasks.report.series import Curve, Series
 from fingen_models.data.arrays import Array
+from fingen_models.data.quantiles import quantiles
 
 TAIL_POINTS = 20  # a side: few enough that no series can be put together from them
 PERCENTILES = np.linspace(0.02, 0.98, 25)
@@ -19,7 +20,7 @@ def distribution(series: Series) -> Curve:
     levels = np.concatenate([lower, 1 - lower[-2::-1]])
     # The k-th smallest of n moves has the chance k / (n + 1), so the ends are the very extremes.
     ranks = np.clip((levels * (count + 1) - 1) / max(count - 1, 1), 0, 1)
-    return series.compare(levels, lambda moves: statistics.quantiles(moves, ranks))
+    return series.compare(levels, lambda moves: quantiles(moves, ranks))
 
 
 def autocorrelation(series: Series) -> Curve:
@@ -46,7 +47,7 @@ def _lagged(
 def drawdowns(series: Series, window: int) -> Curve:
     def depths(moves: Array) -> Array:
         deepest = statistics.window_drawdowns(moves, window)
-        return series.loss(statistics.quantiles(deepest, PERCENTILES))
+        return series.loss(quantiles(deepest, PERCENTILES))
 
     return series.compare(PERCENTILES, depths)
 

@@ -9,6 +9,7 @@ import numpy as np
 from fingen.tasks.report import statistics
 from fingen.tasks.report.series import BAND, BAND_HISTORIES, Series
 from fingen_models.data.arrays import Array
+from fingen_models.data.quantiles import quantiles
 
 WINDOWS = (1, 5, 21)
 
@@ -25,7 +26,7 @@ class Episode:
 
     @property
     def band(self) -> Array:
-        return statistics.quantiles(self.synthetic[None], BAND)[0]
+        return quantiles(self.synthetic[None], BAND)[0]
 
     @property
     def as_bad(self) -> int:

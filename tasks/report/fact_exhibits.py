@@ -115,7 +115,7 @@ def panel_exhibits(history: History, panel: Panel) -> Iterator[Exhibit]:
 
 
 def _matrices(history: History, panel: Panel) -> Exhibit:
-    order = np.arange(len(history.assets))
+    order = np.arange(len(panel.real.correlations))
     if len(order) > plots.MOST_FIGURED:  # by the second component, which gathers each sector
         order = np.argsort(np.linalg.eigh(np.nan_to_num(panel.real.correlations))[1][:, -2])
     real, synthetic = (side.correlations[np.ix_(order, order)] for side in panel.sides)
@@ -125,6 +125,8 @@ def _matrices(history: History, panel: Panel) -> Exhibit:
         "From blue at \N{MINUS SIGN}1 through white to red at 1. The difference should be white"
     )
     caption += f", and averages {error:.2f} a pair." if np.isfinite(error) else "."
+    if len(order) < len(history.assets):
+        caption += f" It shows {len(order):,} of the {len(history.assets):,} assets."
     labels = [history.assets[column] for column in order] if len(order) <= MOST_LABELS else []
     if not all(SHORT_NAME.fullmatch(label) for label in labels):
         labels = [str(column + 1) for column in order]

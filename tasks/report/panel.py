@@ -11,9 +11,11 @@ from fingen.tasks.report.series import tamed
 from fingen.tasks.report.subject import Subject
 from fingen_models.data.arrays import Array
 from fingen_models.data.kinds import increments
+from fingen_models.data.quantiles import quantiles
 
 MOST_VALUES = 6_000_000
 FEWEST_PATHS = 16  # one path has one fate, so a wide panel takes the start of several
+MOST_CORRELATED = 500  # a chart shows no more, and their spectrum takes cubic time
 TAIL = 0.01
 
 
@@ -24,19 +26,19 @@ class Profile:
     volatility: Array  # a year
     tail: Array  # the fall that is exceeded on a share TAIL of bars
     clustering: Array  # the correlation between the sizes of neighbouring moves
-    correlations: Array
+    correlations: Array  # of every asset, or of an even spread of MOST_CORRELATED
 
     @classmethod
     def of(cls, moves: Array, bars_per_year: float) -> Profile:
         """From moves of shape (paths, bars, assets)."""
         by_asset = np.ascontiguousarray(moves.transpose(2, 0, 1))
         centred = by_asset - statistics.mean(by_asset, (1, 2))[:, None, None]
-        sizes = np.abs(by_asset)
+        sizes, some = np.abs(by_asset), by_asset[:: -(-len(by_asset) // MOST_CORRELATED)]
         return cls(
             volatility=np.sqrt(bars_per_year * statistics.mean(centred**2, (1, 2))),
-            tail=-statistics.quantiles(by_asset, np.array([TAIL]))[:, 0],
+            tail=-quantiles(by_asset, np.array([TAIL]))[:, 0],
             clustering=statistics.lagged_correlation(sizes, sizes, np.array([1]))[:, 0],
-            correlations=statistics.correlations(moves.reshape(-1, moves.shape[-1])),
+            correlations=statistics.correlations(some.reshape(len(some), -1).T),
         )
 
     @property

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import FuncFormatter
 
-from fingen.tasks.report import statistics
 from fingen.tasks.report.canvas import (
     MUTED,
     NUMBER,
@@ -20,6 +19,7 @@ from fingen.tasks.report.canvas import (
 )
 from fingen.tasks.report.series import Curve
 from fingen_models.data.arrays import Array
+from fingen_models.data.quantiles import quantiles
 
 POINTS = 300  # along a path: about one for each dot of the plot's width
 MOST_FIGURED = 6  # the widest matrix with room for a figure in each cell
@@ -112,7 +112,7 @@ def strips(axes: Axes, real: Array, synthetic: Array, per_unit: float) -> None:
 
 def fan(axes: Axes, steps: Array, values: Array, real: Line | None) -> None:
     """From `values` (paths, steps)."""
-    levels = statistics.quantiles(values.T, FAN).T
+    levels = quantiles(values.T, FAN).T
     for outer in range(len(FAN) // 2):
         _band(axes, steps, levels[outer], levels[-1 - outer])
     axes.plot(steps, levels[len(FAN) // 2], color=SYNTHETIC)

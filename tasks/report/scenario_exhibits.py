@@ -15,6 +15,7 @@ from fingen.tasks.report.series import moves_of
 from fingen_models.data.arrays import Array
 from fingen_models.data.history import History
 from fingen_models.data.kinds import Kind
+from fingen_models.data.quantiles import quantiles
 from fingen_models.sampling.paths import Paths
 
 AFTERMATH_BARS = 63
@@ -70,7 +71,7 @@ def _fan(axes: Axes, ours: Array, theirs: Array, is_level: bool, met: int | None
         axes.axvline(met, color=RULE, linewidth=0.8)
     plots.fan(axes, steps, ours, None)
     axes.plot(steps, ours[:SHOWN_ROUTES].T, color=SYNTHETIC, linewidth=0.5, alpha=0.6)
-    usual = statistics.quantiles(theirs.T, np.array([0.05, 0.5, 0.95]))
+    usual = quantiles(theirs.T, np.array([0.05, 0.5, 0.95]))
     axes.plot(steps, usual, color=MUTED, linewidth=0.8, linestyle="--")
     axes.yaxis.set_major_formatter(plots.unit(is_level))
 

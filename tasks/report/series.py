@@ -13,6 +13,7 @@ from fingen.tasks.report.subject import Subject
 from fingen_models.data.arrays import Array
 from fingen_models.data.history import History
 from fingen_models.data.kinds import Kind, increments
+from fingen_models.data.quantiles import quantiles
 from fingen_models.sampling.paths import Paths
 
 MOST_ASSETS = 3
@@ -37,7 +38,7 @@ class Curve:
 
     @classmethod
     def of(cls, x: Array, real: Array, synthetic: Array) -> Curve:
-        low, median, high = statistics.quantiles(synthetic.T, BAND).T
+        low, median, high = quantiles(synthetic.T, BAND).T
         if len(synthetic) < BAND_HISTORIES:
             low = high = median
         return cls(x, real[0], low, median, high)

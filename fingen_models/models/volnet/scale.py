@@ -59,7 +59,7 @@ class Scale:
         features = placed(state.features(states.swapaxes(1, 2)))
         squares, ceiling = placed(surprises**2), placed(np.log(cap)[:, None])
         weight = placed(emphasis / emphasis.mean())
-        batch = int(np.clip(BATCH_VALUES // assets, 64, 1024))
+        batch = int(np.clip(BATCH_VALUES // assets, 32, 1024))
         draws = torch.randint(bars, (options.steps, batch), generator=generator).to(training.device)
 
         def loss_at(step: int) -> Tensor:

@@ -8,6 +8,7 @@ from fingen_models.models.base import Controls
 from fingen_models.models.volnet import margins, normals, state, walk
 from fingen_models.models.volnet.copula import Copula
 from fingen_models.models.volnet.start import Start
+from fingen_models.models.volnet.trend import Trend
 from markets import as_frame, garch_market, garch_returns
 
 
@@ -101,6 +102,28 @@ def test_correlation_rises_with_the_market_s_volatility():
         return np.corrcoef(moves.T)[0, 1]
 
     assert correlation_from(activity.idxmax()) > correlation_from(activity.idxmin()) + 0.3
+
+
+def test_with_more_assets_than_bars_no_book_is_free_of_risk_and_correlation_holds():
+    prices = garch_market(bars=160, assets=200)
+    generator, past = fm.fit(prices, steps=30), np.diff(np.log(prices), axis=0)
+    moves = generator.sample(100, 40, seed=0, start="history").increments().reshape(-1, 200)
+    hedge = np.linalg.svd(past - past.mean(0))[2][-1]
+    assert (past @ hedge).std() < 1e-10 and (moves @ hedge).std() > 0.1 * past.std()
+    assert np.corrcoef(moves.T).mean() == pytest.approx(np.corrcoef(past.T).mean(), abs=0.05)
+    stressed = generator.sample(50, 5, seed=0, scenario=fm.Scenario({"S0": -0.1}, within=5))
+    assert np.median(stressed.values[:, -1, 1:] / stressed.opening[:, 1:]) < 0.98
+
+
+def test_long_run_variance_is_that_of_the_whole_feedback():
+    rng = np.random.default_rng(0)
+    own, leaders, cross = (0.1 * rng.normal(size=shape) for shape in ((5, 4), (2, 5), (5, 2)))
+    fitted, shocks = Trend(own / 20, leaders, cross), rng.normal(size=(3, 5))
+    sums, move, totals = np.zeros((3, 5, 4)), shocks, 0
+    for _ in range(2000):
+        totals, sums = totals + move, sums * state.DECAYS[state.TRENDS] + move[..., None]
+        move = fitted.expected(sums)
+    assert fitted.long_run_variance(shocks) == pytest.approx((totals**2).mean(0))
 
 
 def test_learns_that_one_market_follows_another_by_a_day():

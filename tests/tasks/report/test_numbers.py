@@ -15,6 +15,7 @@ from fingen.tasks.report.panel import Panel
 from fingen.tasks.report.series import follow, telling_series
 from fingen_models.checks.finding import Finding, Verdict
 from fingen_models.data.kinds import Kind
+from fingen_models.data.quantiles import quantiles
 from markets import garch_returns
 
 
@@ -33,9 +34,7 @@ def test_quantiles_and_correlations_skip_gaps_as_numpy_and_pandas_do(rng):
     values = rng.standard_normal((300, 4)) @ rng.standard_normal((4, 4)) + 5
     values[:150, 0] = values[rng.random(values.shape) < 0.1] = np.nan
     levels = np.array([0, 0.013, 0.5, 1])
-    assert (
-        pytest.approx(np.nanquantile(values, levels, 0)) == statistics.quantiles(values.T, levels).T
-    )
+    assert pytest.approx(np.nanquantile(values, levels, 0)) == quantiles(values.T, levels).T
     expected = pd.DataFrame(values).corr().to_numpy()
     assert statistics.correlations(values) == pytest.approx(expected, abs=1e-5)
 
