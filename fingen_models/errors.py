@@ -1,4 +1,7 @@
-"""The errors that fingen raises on purpose. Each message gives the cause and the remedy."""
+"""The errors that fingen raises on purpose, and the wording that its messages share.
+
+Each error's message gives the cause and the remedy.
+"""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -30,3 +33,12 @@ def listed(names: Iterable[object], most: int = 8) -> str:
     most += len(shown) == most + 1  # "and 1 more" is no shorter than the name
     more = f" and {len(shown) - most} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def when(time: object) -> str:
+    """A time for a message, where midnight is just its day."""
+    return str(time).removesuffix(" 00:00:00")

@@ -9,13 +9,12 @@ from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 from fingen.tasks.contest.leaderboard import Leaderboard
 from fingen.tasks.home import Home
 from fingen.tasks.ingest import Note, Reading
-from fingen.tasks.ingest.notes import counted
 from fingen.tasks.job.schema import Job
 from fingen.tasks.ref import Ref
 from fingen.tasks.validate import Checked
 from fingen_models.checks.finding import Verdict
 from fingen_models.data.kinds import Kind
-from fingen_models.errors import listed
+from fingen_models.errors import counted, listed
 from fingen_models.sampling.scenario import Likelihood, Scenario
 
 StoredVerdict = Annotated[

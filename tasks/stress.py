@@ -6,11 +6,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from fingen.tasks.handoff import Draft, Stress
-from fingen.tasks.ingest.notes import counted
 from fingen_models.checks.finding import Finding, Verdict
 from fingen_models.data.history import History
 from fingen_models.data.kinds import Kind
-from fingen_models.errors import listed
+from fingen_models.errors import counted, listed
 from fingen_models.sampling.scenario import Scenario
 
 if TYPE_CHECKING:

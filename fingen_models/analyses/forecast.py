@@ -15,6 +15,7 @@ from fingen_models.analyses.summary import Summarised, Table, fixed, level, scal
 from fingen_models.analyses.supply import Source, Supply, given, supply_of
 from fingen_models.data.arrays import Array
 from fingen_models.data.kinds import Kind
+from fingen_models.errors import when
 from fingen_models.sampling.paths import Paths
 from fingen_models.sampling.request import Drift, Start
 
@@ -53,7 +54,7 @@ class Forecast(Summarised):
         forms = spread.groupby(rows["asset"]).transform("min").map(scaled_to)
         columns = {"Asset": rows["asset"], "Bars": rows["horizon"].map(str)}
         if "date" in rows:
-            columns["Date"] = [str(date).removesuffix(" 00:00:00")[:16] for date in rows["date"]]
+            columns["Date"] = [when(date)[:16] for date in rows["date"]]
         for name in ["last", *names]:
             cells = zip(forms, rows[name], strict=True)
             columns[name.capitalize()] = [form(value) for form, value in cells]

@@ -23,7 +23,7 @@ from fingen_models.analyses.summary import (
 )
 from fingen_models.analyses.supply import Source, Supply, given, supply_of
 from fingen_models.data.arrays import Array
-from fingen_models.errors import InputError, listed
+from fingen_models.errors import InputError, counted, listed
 from fingen_models.sampling.request import Drift, Start
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ class Risk(Summarised):
             f"The largest shares of the {level(confidence)} expected shortfall. A hedge's is "
             "negative.",
             {"Asset": list(largest)}
-            | {_bars(horizon): shares[horizon].map(fixed(0, True)) for horizon in shares},
+            | {counted(horizon, "bar"): shares[horizon].map(fixed(0, True)) for horizon in shares},
         )
 
     def _episodes_table(self) -> Table:
@@ -223,7 +223,8 @@ def _measures(losses: pd.DataFrame, falls: pd.DataFrame, levels: Sequence[float]
 
 
 def _milder(past: pd.DataFrame) -> list[str]:
-    found = [f"{_bars(row.horizon)} to {row.last}" for row in past.itertuples() if row.milder]
+    milder = (row for row in past.itertuples() if row.milder)
+    found = [f"{counted(row.horizon, 'bar')} to {row.last}" for row in milder]
     if not found:
         return []
     return [f"The synthetic tails are milder than history's {listed(found)}: stress these too."]
@@ -234,7 +235,3 @@ def _thin_tail(paths: int, levels: Sequence[float]) -> list[str]:
     if count >= FEW_IN_TAIL:
         return []
     return [f"The {level(max(levels))} tail rests on {count} of the paths, so it is rough."]
-
-
-def _bars(horizon: int) -> str:
-    return f"{horizon:,} bar{'s' * (horizon > 1)}"

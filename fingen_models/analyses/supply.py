@@ -14,7 +14,7 @@ from fingen_models.analyses.marks import since_opening
 from fingen_models.data.arrays import Array
 from fingen_models.data.frames import Data
 from fingen_models.data.history import History
-from fingen_models.errors import InputError
+from fingen_models.errors import InputError, when
 from fingen_models.sampling.paths import Block, Paths
 from fingen_models.sampling.scenario import Scenario
 
@@ -105,9 +105,7 @@ def _simulated(
             f"The paths would hold {values:,} values, and the limit is {MAX_VALUES:,}: "
             "ask for fewer paths or a shorter horizon."
         )
-    as_of = (
-        "" if simulation.as_of is None else f" from {simulation.as_of}".removesuffix(" 00:00:00")
-    )
+    as_of = "" if simulation.as_of is None else f" from {when(simulation.as_of)}"
     start = " from random past days" if simulation.request.from_history else as_of
     drift = simulation.drift if isinstance(simulation.drift, str) else "given"
     drift = "risk-neutral" if sampling.get("measure") else drift

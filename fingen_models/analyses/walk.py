@@ -18,7 +18,7 @@ from fingen_models.data.calendar import Calendar
 from fingen_models.data.frames import Data, to_history
 from fingen_models.data.history import History
 from fingen_models.data.usable import fewest_bars, screen
-from fingen_models.errors import InputError, listed
+from fingen_models.errors import InputError, counted, listed
 from fingen_models.generator import Generator, fit, model_options
 from fingen_models.models.base import Controls, Progress
 from fingen_models.sampling.request import check_seed, check_whole
@@ -142,7 +142,7 @@ class Walk:
     @property
     def title(self) -> str:
         ends = (self.history.label(self.rows[end] + self.horizon) for end in (0, -1))
-        fits = f"{len(self.legs)} fit{'s' * (len(self.legs) > 1)}"
+        fits = counted(len(self.legs), "fit")
         return f"{self.horizon}-bar forecasts from {' to '.join(ends)}, on {fits} of earlier data"
 
     def historical(self, read: Reader) -> list[Any]:

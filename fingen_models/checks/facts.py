@@ -12,6 +12,7 @@ from fingen_models.checks import statistics
 from fingen_models.checks.sample import Sample
 from fingen_models.checks.views import Scope
 from fingen_models.data.arrays import Array
+from fingen_models.errors import counted
 
 MARGINS, TIME, ACROSS = "Margins", "Time", "Across assets"
 
@@ -66,7 +67,7 @@ _LOG = partial(Fact, steady=np.log)
 
 def _distribution(bars: int, tolerance: float) -> Fact:
     return Fact(
-        f"distribution_{bars}_bar{'s' * (bars > 1)}",
+        f"distribution_{counted(bars, 'bar')}".replace(" ", "_"),
         MARGINS,
         f"share of {bars}-bar moves below a quantile of history's",
         partial(statistics.shares_below, bars=bars),

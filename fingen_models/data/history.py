@@ -12,7 +12,7 @@ import pandas as pd
 from fingen_models.data.arrays import Array
 from fingen_models.data.calendar import Calendar
 from fingen_models.data.kinds import Kind, increments
-from fingen_models.errors import InputError, listed
+from fingen_models.errors import InputError, listed, when
 
 FIELDS = ("open", "high", "low", "close", "volume")
 
@@ -74,7 +74,7 @@ class History:
         """A row's date or number, for a message."""
         if self.times is None:
             return f"row {row % len(self) + 1}"
-        return str(self.times[row]).removesuffix(" 00:00:00")
+        return when(self.times[row])
 
     def is_kind(self, *kinds: Kind) -> Array:
         """A mask over the assets."""

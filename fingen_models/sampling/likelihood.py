@@ -9,6 +9,7 @@ import numpy as np
 
 from fingen_models.data.arrays import Array
 from fingen_models.data.increments import Target
+from fingen_models.errors import counted
 from fingen_models.models.base import Controls, Model
 from fingen_models.sampling.scenario import Likelihood, Scenario
 from fingen_models.sampling.threads import in_order
@@ -60,7 +61,7 @@ def described(scenario: Scenario, odds: tuple[float, float] | None, wilder: floa
     if odds is None:
         return Likelihood(None, None, wilder, words)
     moves = "a move" if len(scenario.moves) == 1 else "moves"
-    bars = f"{scenario.within} bar{'s' * (scenario.within > 1)}"
+    bars = counted(scenario.within, "bar")
     words += f" From there the model gives {moves} at least this large over {bars} {_odds(*odds)}."
     return Likelihood(*odds, wilder, words)
 

@@ -10,11 +10,10 @@ import pandas as pd
 
 from fingen.tasks import validate
 from fingen.tasks.ingest import Note, Reading
-from fingen.tasks.ingest.notes import counted
 from fingen.tasks.job.source import Source
 from fingen.tasks.validate import Checked
 from fingen_models.data.history import History
-from fingen_models.errors import InputError, listed
+from fingen_models.errors import InputError, counted, listed
 
 
 def treated(checked: Checked, source: Source) -> Checked:

@@ -8,10 +8,9 @@ import pandas as pd
 
 from fingen.tasks.analyses.record import json_rows
 from fingen.tasks.autoencoders import plots
-from fingen.tasks.ingest.notes import counted, when
 from fingen.tasks.report.exhibit import Exhibit
 from fingen_models.analyses.summary import Summarised, Table, fixed
-from fingen_models.errors import listed
+from fingen_models.errors import counted, listed, when
 
 MOST_ROWS = 15
 _SHARE = fixed(1, percent=True)

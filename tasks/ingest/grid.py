@@ -13,10 +13,10 @@ from fingen.tasks.ingest.aliases import ranked_role
 from fingen.tasks.ingest.cells import VALUES, Holds, holds
 from fingen.tasks.ingest.delimited import HEAD_ROWS, as_label, text_columns, usual_decimal
 from fingen.tasks.ingest.limits import check_limit
-from fingen.tasks.ingest.notes import Note, counted
+from fingen.tasks.ingest.notes import Note
 from fingen.tasks.ingest.remarks import LEADING_COLUMNS, data_rows
 from fingen.tasks.ingest.table import Table
-from fingen_models.errors import InputError
+from fingen_models.errors import InputError, counted
 
 Row = Sequence[str]
 

@@ -12,12 +12,3 @@ class Note(BaseModel):
     message: str
     asset: str | None = None
     date: str | None = None
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def when(time: object) -> str:
-    """A time for a message, where midnight is just its day."""
-    return str(time).removesuffix(" 00:00:00")

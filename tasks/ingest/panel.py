@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from fingen.tasks.ingest.limits import check_limit
-from fingen.tasks.ingest.notes import Note, counted, when
+from fingen.tasks.ingest.notes import Note
 from fingen.tasks.ingest.sequence import check_sequence
 from fingen.tasks.ingest.series import Series
 from fingen_models.data.arrays import Array
 from fingen_models.data.history import FIELDS
-from fingen_models.errors import InputError
+from fingen_models.errors import InputError, counted, when
 
 
 def one_per_asset(found: list[Series]) -> list[Series]:

@@ -9,11 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from fingen.tasks.ingest.aliases import MISSING, folded
-from fingen.tasks.ingest.notes import when
 from fingen.tasks.ingest.table import Table
 from fingen_models.data.arrays import Array
 from fingen_models.data.labels import MAX_LABELS
-from fingen_models.errors import InputError, listed, unknown
+from fingen_models.errors import InputError, listed, unknown, when
 
 # Words that stand for no price, but may well name a regime.
 _UNKNOWN = MISSING - {"none", "closed", "holiday", "bank holiday"}

@@ -5,8 +5,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fingen.tasks.ingest.cells import VALUES, Holds, holds
-from fingen.tasks.ingest.notes import Note, counted
+from fingen.tasks.ingest.notes import Note
 from fingen_models.data.arrays import Array
+from fingen_models.errors import counted
 
 # What a row is shows in its first few cells.
 LEADING_COLUMNS = 12

@@ -6,10 +6,9 @@ stands in the file, and not where its date would put it.
 
 import numpy as np
 
-from fingen.tasks.ingest.notes import when
 from fingen.tasks.ingest.series import Series
 from fingen_models.data.arrays import Array
-from fingen_models.errors import InputError
+from fingen_models.errors import InputError, when
 
 _FAR = 10  # usual waits between bars
 _ROUGHER = 1.3

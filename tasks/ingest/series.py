@@ -14,7 +14,7 @@ from fingen.tasks.ingest.grid import NoTableError
 from fingen.tasks.ingest.layout import Layout, lay_out, lay_out_unlabelled
 from fingen.tasks.ingest.limits import check_limit
 from fingen.tasks.ingest.naming import asset_codes, asset_column
-from fingen.tasks.ingest.notes import Note, counted
+from fingen.tasks.ingest.notes import Note
 from fingen.tasks.ingest.numbers import is_text, parse_numbers, sentinels
 from fingen.tasks.ingest.regimes import Regimes
 from fingen.tasks.ingest.table import Table
@@ -22,7 +22,7 @@ from fingen.tasks.ingest.timing import read_times, time_columns
 from fingen.tasks.job.source import Source
 from fingen_models.data.adjustment import adjusted, holds_dividends
 from fingen_models.data.arrays import Array
-from fingen_models.errors import InputError, listed
+from fingen_models.errors import InputError, counted, listed
 
 _ALL = slice(None)
 

@@ -7,13 +7,14 @@ import pandas as pd
 
 from fingen.tasks.handoff import DataSummary, Validated
 from fingen.tasks.home import Home
-from fingen.tasks.ingest.notes import Note, counted
+from fingen.tasks.ingest.notes import Note
 from fingen.tasks.job.schema import Job
 from fingen.tasks.records.generate import require_room
 from fingen.tasks.records.rules import RULES, admissible, breaches, notes_on
 from fingen.tasks.records.store import load_snapshot, save_rows
 from fingen.tasks.records.train import lineup
 from fingen.tasks.ref import Ref
+from fingen_models.errors import counted
 from fingen_models.records.table import MIN_ROWS
 
 

@@ -21,8 +21,8 @@ from fingen.tasks.ingest.delimited import (
     text_columns,
 )
 from fingen.tasks.ingest.grid import NoTableError
-from fingen.tasks.ingest.notes import Note, counted
-from fingen_models.errors import InputError
+from fingen.tasks.ingest.notes import Note
+from fingen_models.errors import InputError, counted
 
 _FOOTER_LINES = 20
 _TOTAL = re.compile(r"(grand |sub-?)?(totals?|totale|sum|summe|gesamt|average|mean)\b", re.I)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fingen.tasks.ingest.notes import Note, counted
+from fingen.tasks.ingest.notes import Note
 from fingen.tasks.job.schema import Job
+from fingen_models.errors import counted
 from fingen_models.records.columns import as_numbers, as_words
 from fingen_models.records.mix import class_shares
 from fingen_models.records.table import Roles, Table, require_rows, to_table

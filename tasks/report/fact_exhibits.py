@@ -8,7 +8,6 @@ from functools import partial
 
 import numpy as np
 
-from fingen.tasks.ingest.notes import counted
 from fingen.tasks.report import curves, plots, statistics
 from fingen.tasks.report.bars import USUAL_BARS, bar_curves
 from fingen.tasks.report.canvas import NUMBER, PERCENT, Plot
@@ -18,6 +17,7 @@ from fingen.tasks.report.series import Curve, Series
 from fingen.tasks.report.subject import Subject
 from fingen_models.data.history import History
 from fingen_models.data.kinds import Kind
+from fingen_models.errors import counted
 
 SHORT_NAME = re.compile(r"[ -~]{1,7}")  # fits beside a matrix, and in Matplotlib's fonts
 MOST_LABELS = 20

@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from fingen.tasks.ingest.notes import counted
 from fingen.tasks.report import episodes, plots, statistics
 from fingen.tasks.report.canvas import NUMBER, Plot
 from fingen.tasks.report.exhibit import Exhibit, Page, bar_name
@@ -16,6 +15,7 @@ from fingen.tasks.report.series import Series, moves_of
 from fingen.tasks.report.subject import Subject
 from fingen_models.data.arrays import Array
 from fingen_models.data.history import History
+from fingen_models.errors import counted
 from fingen_models.sampling.paths import Paths
 
 SHOWN_PATHS = 6

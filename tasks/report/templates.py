@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from fingen.tasks.ingest.notes import counted
 from fingen_models.checks.finding import Verdict
+from fingen_models.errors import counted
 
 
 def verdict_context(verdict: Verdict) -> dict[str, Any]:

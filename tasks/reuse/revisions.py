@@ -6,6 +6,7 @@ from fingen.tasks.handoff import Revision
 from fingen_models.data.arrays import Array
 from fingen_models.data.history import History
 from fingen_models.data.kinds import Kind, increments
+from fingen_models.errors import when
 
 NEGLIGIBLE = 0.01  # of a usual move
 MOST_DATES = 20
@@ -55,4 +56,4 @@ def _rounding(prices: Array) -> Array:
 def _label(bar: object) -> str:
     if isinstance(bar, int | np.integer):
         return f"row {bar + 1}"
-    return str(bar).removesuffix(" 00:00:00")
+    return when(bar)

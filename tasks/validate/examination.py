@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from fingen.tasks.ingest import Note, Reading
-from fingen.tasks.ingest.notes import counted
 from fingen.tasks.job.source import Source
 from fingen.tasks.validate.repeats import standstills
 from fingen.tasks.validate.rules import RULES, Rule
@@ -16,7 +15,7 @@ from fingen.tasks.validate.track import Timeline, Track
 from fingen_models.data.arrays import Array
 from fingen_models.data.calendar import Calendar
 from fingen_models.data.history import History
-from fingen_models.errors import listed
+from fingen_models.errors import counted, listed
 
 _DATES_NAMED = 5
 
