@@ -8,13 +8,9 @@ import typer
 from fingen.cli import options as o
 from fingen.cli.options import option
 from fingen.cli.session import session
-from fingen_models.errors import InputError
 
 app = typer.Typer()
 
-Out = Annotated[
-    Path | None, option("A .parquet or .csv file. By default, one in the home.", "FILE", "--out")
-]
 Seed = Annotated[int | None, option("By default, the job's or 0.", "N", "--seed")]
 Repair = Annotated[
     bool, typer.Option("--repair", help="First adjust splits, and make gaps of bad values.")
@@ -34,7 +30,7 @@ def anomalies(
     detector: Annotated[
         Path | None, option("Score with a saved detector.", "FOLDER", "--detector")
     ] = None,
-    out: Out = None,
+    out: o.OutFile = None,
     report: o.Report = None,
     repair: Repair = False,
     seed: Seed = None,
@@ -60,7 +56,7 @@ def impute(
     extend: Annotated[
         bool, typer.Option("--extend", help="Also fill before an asset begins and after it ends.")
     ] = False,
-    out: Out = None,
+    out: o.OutFile = None,
     report: o.Report = None,
     repair: Repair = False,
     seed: Seed = None,
@@ -80,7 +76,7 @@ def denoise(
     noise: Annotated[
         str | None, option("quotes, moves, or auto, which is the default.", "KIND", "--noise")
     ] = None,
-    out: Out = None,
+    out: o.OutFile = None,
     report: o.Report = None,
     repair: Repair = False,
     seed: Seed = None,
@@ -98,7 +94,7 @@ def denoise(
 def factors(
     source: o.Target,
     count: Annotated[int | None, option("How many. By default, 3.", "N", "--count")] = None,
-    out: Out = None,
+    out: o.OutFile = None,
     report: o.Report = None,
     repair: Repair = False,
     seed: Seed = None,
@@ -118,7 +114,7 @@ def _run(kind: str, source: str, home: Path | None, json: bool, **given: Any) ->
         from fingen.tasks.autoencoders.command import Order, deliver
         from fingen.tasks.home import Home
 
-        given = {name: settled(name, value) for name, value in given.items()}
+        given = {name: _settled(name, value) for name, value in given.items()}
         out, report = given.pop("out"), given.pop("report")
         job = o.flags(**{k: given.pop(k) for k in ("repair", "seed", "assets", "since", "until")})
         settings = {name: value for name, value in given.items() if value is not None}
@@ -126,12 +122,10 @@ def _run(kind: str, source: str, home: Path | None, json: bool, **given: Any) ->
         terminal.show(delivery.to_json(), lambda: show(delivery))
 
 
-def settled(name: str, value: Any) -> Any:
+def _settled(name: str, value: Any) -> Any:
     """A switch that is off leaves the job's setting alone."""
     if name == "fit_until":
         return o.day(value, "--fit-until")
     if isinstance(value, Path):
-        if value.parts and value.parts[0].endswith(":") and not value.drive:
-            raise InputError(f"--{name} is a URL: give a path on this machine.")
-        return value.expanduser().absolute()
+        return o.local_path(value, f"--{name}")
     return None if value is False else value

@@ -80,6 +80,9 @@ Start = Annotated[str | None, option("The state to start in: latest, history or 
 Drift = Annotated[str | None, option("zero, historical or a yearly rate such as 0.05.", "DRIFT")]
 Seed = Annotated[int | None, option("One seed gives the same paths every time.", "N")]
 Out = Annotated[str | None, option("A folder or object store URL, in place of the home's.", "OUT")]
+OutFile = Annotated[
+    Path | None, option("A .parquet or .csv file. By default, one in the home.", "FILE", "--out")
+]
 Layout = Annotated[
     str | None, option("wide, a table per field, or long, one tidy table.", "LAYOUT")
 ]
@@ -155,6 +158,12 @@ def day(text: str | None, option: str) -> date | None:
         return None if text is None else date.fromisoformat(text)
     except ValueError:
         raise InputError(f"{option} is not a date: write it like 2020-03-17.") from None
+
+
+def local_path(path: Path, option: str) -> Path:
+    if path.parts and path.parts[0].endswith(":") and not path.drive:
+        raise InputError(f"{option} is a URL: give a path on this machine.")
+    return path.expanduser().absolute()
 
 
 def _names(lists: list[str]) -> list[str]:

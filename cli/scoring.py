@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fingen.cli import options as o
-from fingen.cli.autoencoders import Out, settled
 from fingen.cli.session import session
 from fingen_models.errors import listed
 
@@ -21,7 +20,7 @@ def score(
         str, typer.Argument(metavar="NAME[@ALIAS_OR_VERSION]", help="An sa-vae-cgan of records.")
     ],
     source: o.Target,
-    out: Out = None,
+    out: o.OutFile = None,
     home: o.HomeFolder = None,
     json: o.Json = False,
 ) -> None:
@@ -30,7 +29,8 @@ def score(
         from fingen.tasks.home import Home
         from fingen.tasks.records.scoring import score_file
 
-        scored = score_file(generator, source, settled("out", out), Home.at(home))
+        table = out and o.local_path(out, "--out")
+        scored = score_file(generator, source, table, Home.at(home))
         terminal.show(scored, lambda: _show(scored))
 
 

@@ -7,15 +7,15 @@ from typing import Literal
 
 from fingen.tasks import progress
 from fingen.tasks.handoff import DataSummary, Record, StoredVerdict
-from fingen.tasks.home import Home, require_writable
+from fingen.tasks.home import Home
 from fingen.tasks.ingest import read
 from fingen.tasks.job.schema import Job
+from fingen.tasks.outputs import check_report_file
 from fingen.tasks.report import Subject, render
 from fingen.tasks.synthetic import read_synthetic
 from fingen.tasks.validate import prepare
 from fingen_models.checks.finding import Verdict
 from fingen_models.checks.foreign import evaluate
-from fingen_models.errors import InputError
 from fingen_models.sampling.reshape import as_paths
 
 _CONDITIONAL = (
@@ -79,10 +79,3 @@ def conclude(
     return Evaluation(
         status=status, report=file.absolute(), notes=notes, scores=scores, verdict=verdict
     )
-
-
-def check_report_file(report: Path) -> None:
-    """The suffix keeps a slip of the arguments from overwriting data."""
-    if report.suffix.lower() != ".html":
-        raise InputError(f"The report would be {report}: give a --report that ends in .html.")
-    require_writable(report.absolute().parent, "--report")

@@ -10,10 +10,10 @@ from fingen.tasks.analyses import amounts, record
 from fingen.tasks.analyses.analysis import Analysis, analyse_forecast, analyse_risk
 from fingen.tasks.analyses.basis import Basis
 from fingen.tasks.analyses.targets import find_basis
-from fingen.tasks.evaluation import check_report_file
 from fingen.tasks.home import Home
 from fingen.tasks.job.loading import override
 from fingen.tasks.job.schema import Job
+from fingen.tasks.outputs import check_report_file
 from fingen.tasks.tracking.client import explained
 from fingen.tasks.tracking.own_run import own_run
 from fingen_models.analyses.book import PARTS

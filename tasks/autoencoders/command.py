@@ -12,12 +12,11 @@ from fingen.tasks.analyses.record import template
 from fingen.tasks.analyses.tracking import log_results
 from fingen.tasks.autoencoders.closes import read_closes
 from fingen.tasks.autoencoders.methods import METHODS
-from fingen.tasks.autoencoders.outputs import Outputs, is_read_by, write_table, write_whole
 from fingen.tasks.autoencoders.results import Result
-from fingen.tasks.evaluation import check_report_file
 from fingen.tasks.home import Home, require_writable
 from fingen.tasks.job.loading import load_job
 from fingen.tasks.job.schema import Job
+from fingen.tasks.outputs import Outputs, check_report_file, is_read_by, write_table, write_whole
 from fingen.tasks.tracking.client import explained
 from fingen.tasks.tracking.own_run import own_run
 from fingen_models.errors import InputError

@@ -5,10 +5,11 @@ from pathlib import Path
 import pandas as pd
 
 from fingen.tasks import progress
-from fingen.tasks.evaluation import Evaluation, check_report_file, conclude
+from fingen.tasks.evaluation import Evaluation, conclude
 from fingen.tasks.handoff import remarks
 from fingen.tasks.home import Home
 from fingen.tasks.job.schema import Job
+from fingen.tasks.outputs import check_report_file
 from fingen.tasks.publish.reader import is_dataset, read_manifest, read_records
 from fingen.tasks.records.reading import read_rows
 from fingen.tasks.records.report import Subject, render

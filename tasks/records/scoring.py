@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from fingen.tasks import progress
-from fingen.tasks.autoencoders.outputs import Outputs, write_table
 from fingen.tasks.handoff import Record
 from fingen.tasks.home import Home
 from fingen.tasks.job.loading import load_job
+from fingen.tasks.outputs import Outputs, write_table
 from fingen.tasks.records.reading import read_rows
 from fingen.tasks.records.store import load_generator
 from fingen.tasks.tracking import registry

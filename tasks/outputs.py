@@ -1,4 +1,4 @@
-"""Where a command's table, marks and plot go. None of them may replace the source."""
+"""Where a command's table, marks, plot and report go. None of them may replace the source."""
 
 import os
 import re
@@ -44,6 +44,13 @@ class Outputs:
                 raise InputError(
                     f"{file} is the source, or would be read as a part of it: give another --out."
                 )
+
+
+def check_report_file(report: Path) -> None:
+    """The suffix keeps a slip of the arguments from overwriting data."""
+    if report.suffix.lower() != ".html":
+        raise InputError(f"The report would be {report}: give a --report that ends in .html.")
+    require_writable(report.absolute().parent, "--report")
 
 
 def is_read_by(source: Source, file: Path) -> bool:
