@@ -243,9 +243,9 @@ def evaluate(
 ) -> None:
     """Apply the gate to anyone's synthetic data, and write its report."""
     with session(json) as terminal:
-        from fingen.tasks.evaluation import evaluate_files
         from fingen.tasks.home import Home
         from fingen.tasks.job.loading import load_job
+        from fingen.tasks.series.evaluation import evaluate_files
 
         flags = o.flags(assets=assets, labels=labels, since=since, until=until)
         job = load_job(real, flags | o.flags(kind=kind, label=label, groups=groups))
@@ -275,8 +275,8 @@ def inspect(
     """Show how a source is read, and what is wrong with it."""
     with session(json) as terminal:
         from fingen.cli.inspect import show, show_table
-        from fingen.tasks.inspection import inspect_source
         from fingen.tasks.job.loading import load_job
+        from fingen.tasks.series.inspection import inspect_source
 
         flags = o.flags(assets=assets, labels=labels, since=since, until=until)
         job = load_job(source, flags | o.flags(kind=kind, label=label))

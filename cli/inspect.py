@@ -8,7 +8,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from fingen.cli.terminal import printable
-from fingen.tasks.inspection import AssetSummary, Inspection
+from fingen.tasks.series.inspection import AssetSummary, Inspection
 
 if TYPE_CHECKING:
     from fingen.tasks.records.inspection import TableInspection

@@ -1,1 +1,1 @@
-"""Jobs that come with fingen."""
+"""Scheduled production, and the jobs that come with fingen."""

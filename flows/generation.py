@@ -1,9 +1,9 @@
 """Decides where the generate stage runs: in this process, or in shards on Dask."""
 
-from fingen.tasks.generate import draw_all
 from fingen.tasks.handoff import Draft, Run
 from fingen.tasks.ref import Ref
-from fingen.tasks.shards import beacon, join_shards, plan_shards, write_shard
+from fingen.tasks.series.generate import draw_all
+from fingen.tasks.series.shards import beacon, join_shards, plan_shards, write_shard
 from fingen.tasks.store import load_generator
 from fingen.tasks.work import work
 from fingen_models.sampling.simulation import Simulation

@@ -1,27 +1,13 @@
-"""`fingen evaluate`: the gate and its report on anyone's paths. It starts no server."""
+"""How `fingen evaluate` ends, whatever the kind of data: a verdict, and its report in a file."""
 
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from fingen.tasks import progress
-from fingen.tasks.handoff import DataSummary, Record, StoredVerdict
+from fingen.tasks.handoff import Record, StoredVerdict
 from fingen.tasks.home import Home
-from fingen.tasks.ingest import read
 from fingen.tasks.job.schema import Job
-from fingen.tasks.outputs import check_report_file
-from fingen.tasks.report import Subject, render
-from fingen.tasks.synthetic import read_synthetic
-from fingen.tasks.validate import prepare
 from fingen_models.checks.finding import Verdict
-from fingen_models.checks.foreign import evaluate
-from fingen_models.sampling.reshape import as_paths
-
-_CONDITIONAL = (
-    "These paths all start in one day's market, so they may be as calm or as wild as any stretch "
-    "of history. The charts compare them with the whole of it."
-)
 
 
 class Evaluation(Record):
@@ -32,34 +18,6 @@ class Evaluation(Record):
     notes: list[str]
     scores: dict[str, float] | None
     verdict: StoredVerdict
-
-
-def evaluate_files(
-    job: Job, synthetic: Path, report: Path | None, home: Home, conditional: bool = False
-) -> Evaluation:
-    """The job says how to read the real data. The report draws that data, so it stays private."""
-    if report:
-        check_report_file(report)
-    reading = read(job.source)
-    checked = prepare(reading, job.source)
-    history, notes = checked.history, DataSummary.of(reading, checked).remarks
-    sample = as_paths(history, read_synthetic(synthetic, history.assets))
-    if conditional or sample.conditional:
-        sample, notes = replace(sample, conditional=True), [_CONDITIONAL, *notes]
-    with progress.stage("assess"):
-        verdict = evaluate(history, sample)
-    with progress.stage("score"):
-        from fingen.tasks.scoring import scores_of  # late: bad input need not wait for PyTorch
-
-        found = scores_of(history, sample)
-        scores, notes = (None, [found, *notes]) if isinstance(found, str) else (vars(found), notes)
-    with progress.stage("report"):
-        lineage = {"Real": job.source.describe(), "Synthetic": str(synthetic.absolute())}
-        subject = Subject(
-            job.name, history, sample, verdict, lineage=lineage, notes=notes, scores=scores
-        )
-        page = render(subject).full_html
-    return conclude(job, page, verdict, notes, report, home, scores)
 
 
 def conclude(

@@ -12,6 +12,7 @@ from uuid import uuid4
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict
 
+from fingen.tasks.ref import Ref
 from fingen_models.errors import FingenError, InputError
 
 PRIVATE = 0o700
@@ -47,6 +48,11 @@ class Home(BaseModel):
 
     def snapshot(self, digest: str) -> Path:
         return self.path / "snapshots" / f"{digest}.parquet"
+
+    def shelve(self, made: Ref) -> Ref:
+        """Moves a snapshot in, so that a half-written one is only ever in a workspace."""
+        self.folder("snapshots")
+        return Ref(uri=str(Path(made.uri).replace(self.snapshot(made.digest))), digest=made.digest)
 
     def report(self, name: str, mlflow_run_id: str) -> Path:
         return self.path / "reports" / name / f"{mlflow_run_id}.html"

@@ -15,10 +15,8 @@ from fingen.tasks.job.records import RecordSettings
 from fingen.tasks.job.schema import check_name
 from fingen.tasks.lineup import Lineup
 from fingen.tasks.ref import Ref
-from fingen.tasks.store import copy_to, load_history, save_generator
+from fingen.tasks.store import copy_to, save_generator
 from fingen.tasks.work import work
-from fingen_models.generator import Generator, fit
-from fingen_models.models.base import Progress
 
 
 class Order(Record):
@@ -72,11 +70,3 @@ def fit_windows(order: Order, home: Home, workspace: Path) -> Fits:
     fits = {window: fit_one(place, window) for place, window in enumerate(histories)}
     shutil.rmtree(checkpoints, ignore_errors=True)
     return Fits(whole=fits["whole"], earlier=fits.get("earlier"))
-
-
-def fit_series(
-    order: Order, history: Ref, advance: Progress, checkpoints: Path, budget: float | None
-) -> Generator:
-    [(model, options)] = order.lineup.entered.items()
-    data = load_history(history)
-    return fit(data, model, order.seed, order.device, advance, checkpoints, budget, **options)

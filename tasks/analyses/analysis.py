@@ -13,7 +13,7 @@ from fingen.tasks.analyses.book_file import read_book
 from fingen.tasks.analyses.settings import ForecastSettings, RiskSettings, Settings
 from fingen.tasks.job.requests import about
 from fingen.tasks.report.exhibit import Exhibit
-from fingen.tasks.stress import in_words
+from fingen.tasks.series.stress import in_words
 from fingen_models.analyses import terms
 from fingen_models.analyses.book import PARTS, Book, Market
 from fingen_models.analyses.forecast import forecast

@@ -12,7 +12,6 @@ from mlflow.entities.model_registry import ModelVersion
 from fingen.tasks import progress
 from fingen.tasks.analyses.basis import Basis
 from fingen.tasks.analyses.published import Version
-from fingen.tasks.autoencoders.intake import prepare
 from fingen.tasks.handoff import Approval, DataSummary, remarks
 from fingen.tasks.home import Home
 from fingen.tasks.ingest import read
@@ -21,6 +20,7 @@ from fingen.tasks.job.schema import Job
 from fingen.tasks.lineup import Lineup, check_regime
 from fingen.tasks.publish.manifest import Manifest
 from fingen.tasks.publish.reader import is_dataset, read_manifest
+from fingen.tasks.series.treatment import prepare
 from fingen.tasks.store import load_generator
 from fingen.tasks.tracking import registry
 from fingen.tasks.tracking.location import users_uri

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from fingen.tasks.contest.leaderboard import Marks
 from fingen.tasks.reuse import on_history
-from fingen.tasks.scoring import scores_of
+from fingen.tasks.series.scores import scores_of
 from fingen_models.checks import gate, novelty
 from fingen_models.checks.facts import FACTS
 from fingen_models.checks.finding import Verdict

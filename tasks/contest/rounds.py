@@ -11,13 +11,13 @@ from typing import Protocol
 from pydantic import ConfigDict
 
 from fingen.tasks import progress
-from fingen.tasks.assess import judge
 from fingen.tasks.contest.bout import Account, Bout, Curves, Fought
 from fingen.tasks.contest.clock import Clock
 from fingen.tasks.contest.leaderboard import Leaderboard, Result, Standing
 from fingen.tasks.contest.marking import ranking
 from fingen.tasks.handoff import Fits, Record
 from fingen.tasks.ref import Ref
+from fingen.tasks.series.assess import judge
 from fingen.tasks.store import load_history
 from fingen.tasks.train import Order
 from fingen_models.data.history import History

@@ -17,7 +17,6 @@ from fingen.tasks.ingest.snapshots import FORMAT_VERSION, open_snapshot
 from fingen.tasks.job.schema import Job
 from fingen.tasks.ref import Ref
 from fingen.tasks.store import checked, load_either, reference
-from fingen.tasks.taking import shelve
 from fingen_models import storage
 from fingen_models.errors import InputError
 from fingen_models.records.generator import RecordGenerator
@@ -47,7 +46,7 @@ def keep(frame: pd.DataFrame, notes: list[Note], job: Job, home: Home) -> Ref:
     table = table.replace_schema_metadata(table.schema.metadata | {"fingen": json.dumps(about)})
     with home.workspace() as workspace:
         pq.write_table(table, file := workspace / "snapshot.parquet", write_page_checksum=True)
-        return shelve(Ref(uri=str(file), digest=digest(frame, job, home)), home)
+        return home.shelve(Ref(uri=str(file), digest=digest(frame, job, home)))
 
 
 def load_snapshot(ref: Ref) -> tuple[pd.DataFrame, list[Note]]:

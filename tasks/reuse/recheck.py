@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from fingen.tasks.assess import judge
 from fingen.tasks.handoff import Candidate, Fits, Reason, Run
 from fingen.tasks.ref import Ref
 from fingen.tasks.reuse import reasons
 from fingen.tasks.reuse.labels import relabelled
 from fingen.tasks.reuse.market import on_history
+from fingen.tasks.series.assess import judge
 from fingen.tasks.store import load_generator, load_history, save_generator
 from fingen.tasks.tracking.registry import Registered
 from fingen_models.checks.finding import Finding, Verdict

@@ -1,12 +1,12 @@
 """What a vendor has restated since the live version was made."""
 
-from fingen.tasks.autoencoders.intake import prepare
 from fingen.tasks.handoff import Revision, Run
 from fingen.tasks.ingest import load_snapshot
 from fingen.tasks.publish.live import live_manifest
 from fingen.tasks.ref import Ref
 from fingen.tasks.reuse.reasons import other_clock
 from fingen.tasks.reuse.revisions import revisions
+from fingen.tasks.series.treatment import prepare
 from fingen.tasks.store import load_history
 from fingen_models.errors import InputError
 

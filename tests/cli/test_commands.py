@@ -109,7 +109,7 @@ def test_an_unexpected_error_goes_to_a_private_log(call, monkeypatch, tmp_path):
         print("noise")
         raise ZeroDivisionError
 
-    monkeypatch.setattr("fingen.tasks.inspection.inspect_source", break_noisily)
+    monkeypatch.setattr("fingen.tasks.series.inspection.inspect_source", break_noisily)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     result = call("inspect prices.csv")
     [log] = tmp_path.glob("*.log")

@@ -4,9 +4,9 @@ import pytest
 from fingen.tasks import progress
 from fingen.tasks.home import Home
 from fingen.tasks.lineup import Lineup
+from fingen.tasks.series.window import window
 from fingen.tasks.store import load_history, save_history
 from fingen.tasks.train import Order, fit_windows
-from fingen.tasks.window import window
 from fingen_models.data.frames import to_history
 from fingen_models.errors import FingenError
 from fingen_models.training import checkpoint

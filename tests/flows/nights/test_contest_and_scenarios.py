@@ -17,12 +17,12 @@ from fingen.tasks.contest.leaderboard import Leaderboard, Standing
 from fingen.tasks.contest.rounds import Results
 from fingen.tasks.lineup import Lineup
 from fingen.tasks.resample import resample
+from fingen.tasks.series.window import window
 from fingen.tasks.store import load_generator, reference, save_history
 from fingen.tasks.tracking import registry
 from fingen.tasks.train import Order
 from fingen.tasks.versions.catalogue import Catalogue
 from fingen.tasks.versions.verify import verify
-from fingen.tasks.window import window
 from fingen_models.errors import InputError
 
 CONTEST = {

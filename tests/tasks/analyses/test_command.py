@@ -16,10 +16,10 @@ import fingen_models as fm
 from fingen import read
 from fingen.cli.commands import app
 from fingen.tasks.analyses.published import Version
-from fingen.tasks.generate import simulate
 from fingen.tasks.job.schema import Job
 from fingen.tasks.publish import parquet
 from fingen.tasks.publish.reader import read_manifest
+from fingen.tasks.series.generate import simulate
 from markets import garch_market
 
 HOSTILE = "<b>\x1b[2J../x"

@@ -4,15 +4,15 @@ from concurrent.futures import Future
 
 import pytest
 
-from fingen.tasks.assess import judge
 from fingen.tasks.contest.bout import Fought, fight
 from fingen.tasks.contest.rounds import Ring, hold
 from fingen.tasks.lineup import Lineup
 from fingen.tasks.parcel import Parcel
 from fingen.tasks.reuse import on_history
+from fingen.tasks.series.assess import judge
+from fingen.tasks.series.window import window
 from fingen.tasks.store import load_generator, load_history, save_generator, save_history
 from fingen.tasks.train import Order
-from fingen.tasks.window import window
 from fingen_models.data.frames import to_history
 from fingen_models.errors import FitError
 from markets import garch_market

@@ -9,8 +9,8 @@ import pytest
 
 from fingen.cli.inspect import show
 from fingen.tasks.ingest import load_snapshot, read, snapshot
-from fingen.tasks.inspection import inspect_source
 from fingen.tasks.job.source import Source
+from fingen.tasks.series.inspection import inspect_source
 from fingen.tasks.store import load_history, save_history
 from fingen.tasks.validate import prepare
 from fingen_models.errors import InputError

@@ -10,12 +10,12 @@ import pytest
 from fsspec.implementations.local import LocalFileSystem
 
 import fingen_models as fm
-from fingen.tasks.generate import as_stored, simulate
 from fingen.tasks.handoff import Part
 from fingen.tasks.home import Home
 from fingen.tasks.job.schema import Job
 from fingen.tasks.publish.parquet import DatasetWriter
 from fingen.tasks.publish.reader import read_manifest
+from fingen.tasks.series.generate import as_stored, simulate
 from fingen.tasks.versions.catalogue import Catalogue
 from markets import garch_market
 

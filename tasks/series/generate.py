@@ -14,8 +14,8 @@ from fingen.tasks.job.schema import Dtype, Job
 from fingen.tasks.publish.destination import Destination
 from fingen.tasks.publish.parquet import DatasetWriter
 from fingen.tasks.ref import Ref
+from fingen.tasks.series.stress import with_scenario
 from fingen.tasks.store import load_generator
-from fingen.tasks.stress import with_scenario
 from fingen_models.checks.audit import Audit
 from fingen_models.data.history import History
 from fingen_models.errors import InputError

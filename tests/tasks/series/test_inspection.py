@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from fingen.cli.inspect import show
-from fingen.tasks.inspection import inspect_source
 from fingen.tasks.job.source import Source
+from fingen.tasks.series.inspection import inspect_source
 from markets import garch_market
 
 PRICES = garch_market(bars=400, assets=2)

@@ -3,9 +3,7 @@
 from pathlib import Path
 
 from fingen.tasks.analyses.jobs import check_analyses
-from fingen.tasks.autoencoders.intake import treated
 from fingen.tasks.contest.rounds import check_length
-from fingen.tasks.generate import check_output
 from fingen.tasks.handoff import DataSummary, Validated
 from fingen.tasks.home import Home
 from fingen.tasks.ingest import load_snapshot
@@ -13,6 +11,8 @@ from fingen.tasks.job.requests import about
 from fingen.tasks.job.schema import Job
 from fingen.tasks.lineup import Lineup, check_regime
 from fingen.tasks.ref import Ref
+from fingen.tasks.series.generate import check_output
+from fingen.tasks.series.treatment import treated
 from fingen.tasks.store import save_history
 from fingen.tasks.validate import validate
 from fingen_models.data.history import History

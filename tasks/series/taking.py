@@ -1,7 +1,6 @@
 """The ingest stage: a source is read, and kept as a snapshot."""
 
 from datetime import date, datetime
-from pathlib import Path
 
 from fingen.tasks.home import Home
 from fingen.tasks.ingest import Reading, load_snapshot, read, snapshot
@@ -27,7 +26,7 @@ def vet(job: Job, home: Home, as_of: date | None) -> Ref:
     if as_of:
         freshness.require_reach(job, reading, as_of)
     history = prepare(reading, job.source).history
-    from fingen.tasks.admission import check_job  # late: bad data need not wait for PyTorch
+    from fingen.tasks.series.admission import check_job  # late: bad data need not wait for PyTorch
     from fingen_models.training.devices import resolve_device
 
     resolve_device(job.device)  # here only, since a deployed run trains on another machine
@@ -37,10 +36,4 @@ def vet(job: Job, home: Home, as_of: date | None) -> Ref:
 
 def keep(reading: Reading, home: Home) -> Ref:
     with home.workspace() as workspace:
-        return shelve(snapshot(reading, workspace), home)
-
-
-def shelve(made: Ref, home: Home) -> Ref:
-    """Moves a snapshot into the home, so that a half-written one is only ever in a workspace."""
-    home.folder("snapshots")
-    return Ref(uri=str(Path(made.uri).replace(home.snapshot(made.digest))), digest=made.digest)
+        return home.shelve(snapshot(reading, workspace))

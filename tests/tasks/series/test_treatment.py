@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from factor_markets import factor_market, hidden
-from fingen.tasks.admission import admit
-from fingen.tasks.autoencoders.intake import prepare, treated
 from fingen.tasks.home import Home
 from fingen.tasks.ingest import read
 from fingen.tasks.job.loading import load_job
+from fingen.tasks.series.admission import admit
+from fingen.tasks.series.taking import keep
+from fingen.tasks.series.treatment import prepare, treated
 from fingen.tasks.store import load_history
-from fingen.tasks.taking import keep
 from fingen.tasks.validate import prepare as as_observed
 from fingen_models.errors import InputError
 

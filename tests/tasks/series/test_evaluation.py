@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fingen.tasks.evaluation import evaluate_files
 from fingen.tasks.home import Home
 from fingen.tasks.job.loading import load_job
-from fingen.tasks.scoring import scores_of
-from fingen.tasks.synthetic import read_synthetic
+from fingen.tasks.series.evaluation import evaluate_files
+from fingen.tasks.series.scores import scores_of
+from fingen.tasks.series.synthetic import read_synthetic
 from fingen_models.data.frames import to_history
 from fingen_models.errors import InputError
 from fingen_models.sampling.reshape import as_paths

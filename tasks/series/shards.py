@@ -10,12 +10,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from fingen.tasks.generate import simulate, write_blocks
 from fingen.tasks.handoff import Asset, Draft, Part, Record, Run
 from fingen.tasks.job.schema import Job
 from fingen.tasks.parcel import Parcel
 from fingen.tasks.publish.destination import Destination
 from fingen.tasks.publish.parquet import PART_BYTES
+from fingen.tasks.series.generate import simulate, write_blocks
 from fingen.tasks.software import require_same_software, software
 from fingen.tasks.store import load_generator
 from fingen_models.checks.audit import Audit, Tally

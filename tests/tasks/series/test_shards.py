@@ -4,13 +4,13 @@ import pandas as pd
 import pytest
 
 import fingen_models as fm
-from fingen.tasks.generate import generate, simulate
 from fingen.tasks.handoff import DataSummary, Run
 from fingen.tasks.home import Home
 from fingen.tasks.job.schema import Job
 from fingen.tasks.parcel import Parcel
 from fingen.tasks.publish.parquet import PART_BYTES
-from fingen.tasks.shards import beacon, join_shards, plan_shards, write_shard
+from fingen.tasks.series.generate import generate, simulate
+from fingen.tasks.series.shards import beacon, join_shards, plan_shards, write_shard
 from fingen.tasks.store import load_generator, save_generator
 from fingen_models.errors import FingenError
 from markets import garch_market

@@ -5,13 +5,13 @@ from functools import lru_cache
 import numpy as np
 
 from fingen.tasks import progress
-from fingen.tasks.generate import simulate
 from fingen.tasks.handoff import Assessment, Draft, Fits, Plan, Run
 from fingen.tasks.job.schema import Job
 from fingen.tasks.ref import Ref
 from fingen.tasks.report import Subject, render
 from fingen.tasks.report.filing import file_report
 from fingen.tasks.report.scenario_exhibits import scenario_exhibit
+from fingen.tasks.series.generate import simulate
 from fingen.tasks.store import load_generator
 from fingen_models.checks import gate
 from fingen_models.checks.finding import Verdict
