@@ -15,7 +15,7 @@ from fingen.tasks.job.schema import Job
 from fingen.tasks.publish.release import conclude
 from fingen.tasks.recovery import turn
 from fingen.tasks.ref import Ref
-from fingen.tasks.reuse.contest import unopposed
+from fingen.tasks.reuse.compare import unopposed
 from fingen.tasks.reuse.unchanged import unchanged
 from fingen.tasks.tracking import runs
 from fingen_models.errors import FingenError, listed

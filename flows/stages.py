@@ -13,7 +13,7 @@ from fingen.tasks.home import Home
 from fingen.tasks.job.schema import Job
 from fingen.tasks.publish.release import publish as publish_draft
 from fingen.tasks.ref import Ref
-from fingen.tasks.reuse.contest import compare as compare_with_champion
+from fingen.tasks.reuse.compare import compare as compare_with_champion
 from fingen.tasks.reuse.review import review as review_champion
 from fingen.tasks.tracking import runs
 from fingen.tasks.tracking.contest import log_contest

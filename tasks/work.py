@@ -70,7 +70,7 @@ _HOMES = {
     "window": ("series.window:for_run", "records.train:window"),
     "fit": ("series.train:fit_series", "records.train:fit"),
     "judge": ("series.assess:judge", "records.assess:judge"),
-    "against": ("reuse.contest:against", "records.reuse:against"),
+    "against": ("reuse.compare:against", "records.reuse:against"),
     "check_request": ("series.generate:check_request", "records.generate:check_request"),
     "generate": ("series.generate:generate", "records.generate:generate"),
     "assess": ("series.assess:assess", "records.assess:assess"),

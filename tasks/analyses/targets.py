@@ -20,7 +20,7 @@ from fingen.tasks.job.schema import Job
 from fingen.tasks.lineup import Lineup, check_regime
 from fingen.tasks.publish.manifest import Manifest
 from fingen.tasks.publish.reader import is_dataset, read_manifest
-from fingen.tasks.series.treatment import prepare
+from fingen.tasks.series.treatment import prepare_and_fill
 from fingen.tasks.store import load_generator
 from fingen.tasks.tracking import registry
 from fingen.tasks.tracking.location import users_uri
@@ -68,7 +68,7 @@ def _from_source(job: Job) -> tuple[Job, Basis]:
     options: Mapping[str, Any] = Lineup.of(job).entered[job.model]
     with progress.stage("read"):
         reading = read(job.source)
-        checked = prepare(reading, job.source)
+        checked = prepare_and_fill(reading, job.source)
     check_regime(job, checked.history)
     seed = job.seeded(reading.digest).seed
     assert seed is not None

@@ -6,7 +6,7 @@ from fingen.tasks.publish.live import live_manifest
 from fingen.tasks.ref import Ref
 from fingen.tasks.reuse.reasons import other_clock
 from fingen.tasks.reuse.revisions import revisions
-from fingen.tasks.series.treatment import prepare
+from fingen.tasks.series.treatment import prepare_and_fill
 from fingen.tasks.store import load_history
 from fingen_models.errors import InputError
 
@@ -20,7 +20,7 @@ def since_live(run: Run, data: Ref) -> list[Revision]:
         return []
     try:
         reading = load_snapshot(Ref(uri=str(run.home.snapshot(digest)), digest=digest))
-        before = prepare(reading, run.job.source).history
+        before = prepare_and_fill(reading, run.job.source).history
     except InputError:  # it was pruned, or is another home's, or does not suit today's job
         return []
     history = load_history(data)

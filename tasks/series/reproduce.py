@@ -15,7 +15,7 @@ from fingen.tasks.publish.tables import Tables, describe_assets, scenario_prefix
 from fingen.tasks.ref import Ref
 from fingen.tasks.reuse import on_history
 from fingen.tasks.series.generate import as_stored
-from fingen.tasks.series.treatment import prepare
+from fingen.tasks.series.treatment import prepare_and_fill
 from fingen.tasks.store import load_generator
 from fingen.tasks.tracking import registry
 from fingen.tasks.versions.catalogue import Catalogue
@@ -52,7 +52,7 @@ def _generator(manifest: Manifest, home: Home, workspace: Path) -> Generator:
         )
     reading = load_snapshot(Ref(uri=str(snapshots[digest]), digest=digest))
     source = Source.model_validate(manifest.lineage.source)
-    return on_history(generator, prepare(reading, source).history)
+    return on_history(generator, prepare_and_fill(reading, source).history)
 
 
 def _compare(

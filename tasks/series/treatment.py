@@ -8,10 +8,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from fingen.tasks import validate
 from fingen.tasks.ingest import Note, Reading
 from fingen.tasks.job.source import Source
-from fingen.tasks.validate import Checked
+from fingen.tasks.validate import Checked, prepare
 from fingen_models.data.history import History
 from fingen_models.errors import InputError, counted, listed
 
@@ -21,9 +20,9 @@ def treated(checked: Checked, source: Source) -> Checked:
     return _filled(_screened(checked, source), source)
 
 
-def prepare(reading: Reading, source: Source) -> Checked:
+def prepare_and_fill(reading: Reading, source: Source) -> Checked:
     """The history that a run makes of this reading, without judging its newest bars again."""
-    return _filled(validate.prepare(reading, source), source)
+    return _filled(prepare(reading, source), source)
 
 
 def _screened(checked: Checked, source: Source) -> Checked:

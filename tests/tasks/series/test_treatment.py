@@ -9,9 +9,9 @@ from fingen.tasks.ingest import read
 from fingen.tasks.job.loading import load_job
 from fingen.tasks.series.admission import admit
 from fingen.tasks.series.taking import keep
-from fingen.tasks.series.treatment import prepare, treated
+from fingen.tasks.series.treatment import prepare_and_fill, treated
 from fingen.tasks.store import load_history
-from fingen.tasks.validate import prepare as as_observed
+from fingen.tasks.validate import prepare
 from fingen_models.errors import InputError
 
 PRICES = factor_market(bars=600, assets=6, count=1)
@@ -24,7 +24,7 @@ def job_on(prices, folder, **source):
 
 def treat(prices, folder, **settings):
     source = job_on(prices, folder, **settings).source
-    return treated(as_observed(read(source), source), source)
+    return treated(prepare(read(source), source), source)
 
 
 def test_the_stage_fills_short_inner_gaps_and_says_so(tmp_path):
@@ -41,7 +41,9 @@ def test_the_stage_fills_short_inner_gaps_and_says_so(tmp_path):
     np.testing.assert_allclose(history.to_frame().mask(prices.isna().to_numpy()), prices, 1e-14)
     assert f"{short} drawn values" in admitted.summary.remarks[0]
     assert "count them as observed" in admitted.summary.remarks[0]
-    np.testing.assert_array_equal(prepare(reading, job.source).history.values, history.values)
+    np.testing.assert_array_equal(
+        prepare_and_fill(reading, job.source).history.values, history.values
+    )
     plain = job_on(prices, tmp_path)
     assert plain.fingerprint(reading.digest) != job.fingerprint(reading.digest)
 
