@@ -12,7 +12,7 @@ from fingen.tasks import markdown
 from fingen.tasks.contest.leaderboard import Leaderboard
 from fingen.tasks.handoff import Assessment, Run
 from fingen.tasks.tracking import runs
-from fingen.tasks.tracking.client import experiment_id
+from fingen.tasks.tracking.location import users_ui
 
 
 def link_runs(run: Run) -> None:
@@ -25,10 +25,10 @@ def link_runs(run: Run) -> None:
 
 def _mlflow_page(run: Run) -> str | None:
     """The run's address on the user's MLflow server, or else in the UI of `fingen up`."""
-    if (page := runs.page(run)) or not (stack := running(run.home)):
-        return page
-    experiment = experiment_id(run.home, run.job.name)
-    return f"{stack.mlflow}/#/experiments/{experiment}/runs/{run.mlflow_run_id}"
+    if theirs := users_ui():
+        return runs.page(run, theirs)
+    stack = running(run.home)
+    return runs.page(run, stack.mlflow) if stack else None
 
 
 def show_verdict(run: Run, assessment: Assessment) -> None:

@@ -21,6 +21,7 @@ from prefect.logging.handlers import APILogWorker
 from prefect_dask import DaskTaskRunner
 from prefect_dask.task_runners import PrefectDaskFuture
 
+from fingen.flows.addresses import LOOPBACK
 from fingen.flows.plain_task import as_task
 from fingen.tasks import progress
 from fingen.tasks.home import Home
@@ -32,7 +33,6 @@ Result = TypeVar("Result")
 
 PATIENCE_SECONDS = 120  # with no worker at all
 _POLL_SECONDS = 0.2
-_LOOPBACK = "127.0.0.1"
 # Dask always opens HTTP ports. With no routes, they serve nothing.
 _NO_PAGES: dict[str, Any] = {
     "distributed.scheduler.http.routes": [],
@@ -150,10 +150,10 @@ def _local_cluster(count: int, home: Home) -> Iterator[LocalCluster]:
         LocalCluster(
             n_workers=count,
             threads_per_worker=1,
-            host=_LOOPBACK,
+            host=LOOPBACK,
             security=True,
             dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
+            scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0"},
             memory_limit=None,  # Dask would pause a worker for ever that its libraries had filled
             silence_logs=logging.CRITICAL,
         ) as cluster,

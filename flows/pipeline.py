@@ -9,6 +9,7 @@ from prefect.states import Completed, Failed
 from fingen.flows import stages
 from fingen.flows.artifacts import link_runs
 from fingen.flows.monitoring import FLOW_OPTIONS
+from fingen.flows.names import MAIN_FLOW
 from fingen.tasks.handoff import Outcome
 from fingen.tasks.home import Home
 from fingen.tasks.job.schema import Job
@@ -37,7 +38,7 @@ class Rejected(FingenError):
         self.outcome = outcome
 
 
-@flow(name="fingen", persist_result=False, result_serializer="json", **FLOW_OPTIONS)
+@flow(name=MAIN_FLOW, persist_result=False, result_serializer="json", **FLOW_OPTIONS)
 def make_dataset(
     job: Job,
     home: Home,

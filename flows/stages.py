@@ -1,12 +1,17 @@
 """The stages as Prefect tasks. Each only calls the plain function that does the work."""
 
+from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 
+from prefect import Task
+
 from fingen.flows.artifacts import show_leaderboard, show_verdict
 from fingen.flows.generation import generate_draft
-from fingen.flows.stage import stage
+from fingen.flows.monitoring import progress_shown
+from fingen.flows.plain_task import Arguments, Result, as_task
 from fingen.flows.training import train_fits
+from fingen.tasks import progress
 from fingen.tasks.analyses.jobs import analyse as analyse_generator
 from fingen.tasks.handoff import Assessment, Draft, Fits, Plan, Run, Validated, Windows
 from fingen.tasks.home import Home
@@ -18,6 +23,10 @@ from fingen.tasks.reuse.review import review as review_champion
 from fingen.tasks.tracking import runs
 from fingen.tasks.tracking.contest import log_contest
 from fingen.tasks.work import work
+
+
+def _stage(name: str, function: Callable[Arguments, Result]) -> Task[Arguments, Result]:
+    return as_task(name, progress_shown()(progress.stage(name)(function)), name)
 
 
 def _ingest(job: Job, home: Home, taken: Ref | None, as_of: date | None, scheduled: bool) -> Ref:
@@ -63,14 +72,14 @@ def _assess(run: Run, plan: Plan, draft: Draft) -> Assessment:
     return assessment
 
 
-ingest = stage("ingest", _ingest)
-validate = stage("validate", _validate)
-review = stage("review", _review)
-window = stage("window", _window)
-train = stage("train", _train)
-contest = stage("contest", _train)
-compare = stage("compare", _compare)
-generate = stage("generate", generate_draft)
-assess = stage("assess", _assess)
-analyse = stage("analyse", analyse_generator)
-publish = stage("publish", publish_draft)
+ingest = _stage("ingest", _ingest)
+validate = _stage("validate", _validate)
+review = _stage("review", _review)
+window = _stage("window", _window)
+train = _stage("train", _train)
+contest = _stage("contest", _train)
+compare = _stage("compare", _compare)
+generate = _stage("generate", generate_draft)
+assess = _stage("assess", _assess)
+analyse = _stage("analyse", analyse_generator)
+publish = _stage("publish", publish_draft)

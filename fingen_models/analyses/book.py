@@ -16,7 +16,7 @@ from fingen_models.analyses.terms import BASIS_POINTS
 from fingen_models.data.arrays import Array
 from fingen_models.data.kinds import Kind
 from fingen_models.errors import InputError, listed, unknown
-from fingen_models.sampling.request import check_positive
+from fingen_models.sampling.settings import check_positive
 
 PARTS = ("weights", "positions", "quantities", "sensitivities")
 MAX_GEARING = 20  # beyond it, weights were surely typed as percentages or as money

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from numbers import Real
 
 from fingen_models.errors import InputError
-from fingen_models.sampling.request import MAX_PATHS, NAMED_DRIFTS, check_whole
+from fingen_models.sampling.request import MAX_PATHS, NAMED_DRIFTS
+from fingen_models.sampling.settings import check_whole
 
 PATHS = 10_000
 DRAWS = 1999  # with the outcome they make 2,000, so the usual quantiles fall on a draw

@@ -21,7 +21,7 @@ from fingen_models.data.usable import fewest_bars, screen
 from fingen_models.errors import InputError, counted, listed
 from fingen_models.generator import Generator, fit, model_options
 from fingen_models.models.base import Controls, Progress
-from fingen_models.sampling.request import check_seed, check_whole
+from fingen_models.sampling.settings import check_seed, check_whole
 from fingen_models.sampling.threads import in_order
 
 LATER_SHARE = 0.3

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fingen_models.data.arrays import Array
-from fingen_models.data.frames import Data, _in_time_order, to_history
+from fingen_models.data.frames import Data, time_order, to_history
 from fingen_models.data.history import History
 from fingen_models.data.kinds import Kind, coordinates
 from fingen_models.errors import InputError
@@ -38,8 +38,7 @@ class Panel:
             return cls(data, frame.index, frame.columns, np.arange(len(data)))
         frame = pd.DataFrame(data)
         stamps = frame.select_dtypes(["datetime", "datetimetz"])
-        rows = stamps.set_axis(range(stamps.shape[1]), axis=1).assign(place=range(len(frame)))
-        places = _in_time_order(rows)["place"]
+        places = time_order(frame)
         whole = _with_empty_rows(history, places.index, frame)
         names = frame.columns.drop(stamps.columns)
         if tuple(map(str, names)) != history.assets:  # bars, of which only the closes are used

@@ -49,9 +49,7 @@ def to_history(
     texts = None
     if labels is not None:
         frame, texts = split_labels(frame, labels)
-        dates = frame.select_dtypes(["datetime", "datetimetz"])
-        dates = pd.DataFrame(dates.set_axis(range(dates.shape[1]), axis=1))
-        texts = _in_time_order(dates.assign(label=texts))["label"].to_numpy(str)
+        texts = texts[time_order(frame).to_numpy()]
     frame = _in_time_order(frame)
     tables = _tables(frame)
     assets = tuple(tables["close" if "close" in tables else ADJUSTED].columns)
@@ -65,6 +63,13 @@ def to_history(
     history = History(fields, assets, settled, schedule, texts, _with_dividends(tables, assets))
     _check_range(history)
     return history.without_empty_rows()
+
+
+def time_order(frame: pd.DataFrame) -> pd.Series:
+    """Each row's place in `frame`, oldest first, indexed by time where there are dates."""
+    stamps = frame.select_dtypes(["datetime", "datetimetz"])
+    rows = stamps.set_axis(range(stamps.shape[1]), axis=1).assign(place=range(len(frame)))
+    return _in_time_order(rows)["place"]
 
 
 def _in_time_order(frame: pd.DataFrame) -> pd.DataFrame:

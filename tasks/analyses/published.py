@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fsspec import AbstractFileSystem
 
 from fingen.tasks.publish.manifest import PathsManifest
-from fingen.tasks.publish.reader import Damaged, of_scenario, part_names, read_paths
+from fingen.tasks.publish.reader import Damaged, closes_only, of_scenario, part_names, read_paths
 from fingen.tasks.publish.tables import LONG
 from fingen_models.analyses.supply import QUOTED_PATHS, Supply, existing
 from fingen_models.errors import InputError
@@ -66,12 +66,3 @@ class Version:
             files = {name: manifest.files[name] for name in parts}
             part = manifest.model_copy(update={"files": files, "paths": count // per_path})
             yield read_paths(self.folder, part, self.files)
-
-
-def closes_only(manifest: PathsManifest) -> PathsManifest:
-    """So that the rest of each bar is not read."""
-    assets = [
-        asset.model_copy(update={"fields": ["close"]}) if "close" in asset.fields else asset
-        for asset in manifest.assets
-    ]
-    return manifest.model_copy(update={"assets": assets})

@@ -32,8 +32,9 @@ from fingen_models.errors import InputError, unknown
 from fingen_models.models import MODELS
 from fingen_models.records import methods
 from fingen_models.sampling.measure import RiskNeutral
-from fingen_models.sampling.request import Request, check_positive
+from fingen_models.sampling.request import Request
 from fingen_models.sampling.scenario import Scenario
+from fingen_models.sampling.settings import check_positive
 
 AUTO = "auto"
 MAX_NAME_LENGTH = 64

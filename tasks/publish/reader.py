@@ -95,6 +95,15 @@ def of_scenario(
     return f"{folder}/{prefix.rstrip('/')}", manifest.model_copy(update={"files": own})
 
 
+def closes_only(manifest: PathsManifest) -> PathsManifest:
+    """So that the rest of each bar is not read."""
+    assets = [
+        asset.model_copy(update={"fields": ["close"]}) if "close" in asset.fields else asset
+        for asset in manifest.assets
+    ]
+    return manifest.model_copy(update={"assets": assets})
+
+
 def read_paths(
     folder: str | Path,
     manifest: PathsManifest,

@@ -20,7 +20,6 @@ from fingen.tasks.job.schema import Job
 from fingen.tasks.publish.manifest import Manifest
 from fingen.tasks.store import load_either
 from fingen.tasks.tracking.client import client, experiment_id
-from fingen.tasks.tracking.location import users_ui
 from fingen_models.errors import InputError
 
 COMMAND = "fingen.command"
@@ -50,15 +49,14 @@ def attempt(
         WORKSPACE: workspace.name,
     } | ({FLOW_RUN: flow_run_id} if flow_run_id else {})
     with leftovers.noted(job, home, workspace) as closed:
+        made = client(home).create_run(experiment_id(home, job.name), tags=tags)
         run = Run(
             command=command,
             job=job,
             data=data,
             home=home,
             workspace=workspace,
-            mlflow_run_id=client(home)
-            .create_run(experiment_id(home, job.name), tags=tags)
-            .info.run_id,
+            mlflow_run_id=made.info.run_id,
             flow_run_id=flow_run_id,
             as_of=as_of,
         )
@@ -122,12 +120,9 @@ def _search(home: Home, name: str, query: str, most: int = 1000) -> list[Any]:
     return client(home).search_runs([experiment.experiment_id], query, max_results=most)
 
 
-def page(run: Run) -> str | None:
-    """The run's address in MLflow's UI, without credentials, where a server is in use."""
-    if (root := users_ui()) is None:
-        return None
-    experiment = experiment_id(run.home, run.job.name)
-    return f"{root}/#/experiments/{experiment}/runs/{run.mlflow_run_id}"
+def page(run: Run, ui: str) -> str:
+    """The run's address in the MLflow UI at `ui`."""
+    return f"{ui}/#/experiments/{experiment_id(run.home, run.job.name)}/runs/{run.mlflow_run_id}"
 
 
 def log_tags(run: Run, tags: Mapping[str, object]) -> None:

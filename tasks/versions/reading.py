@@ -18,7 +18,8 @@ from fingen.tasks.versions.ages import age, duration, moment
 from fingen.tasks.versions.catalogue import Catalogue, Mark, Place
 from fingen_models.errors import FingenError, InputError
 from fingen_models.sampling.paths import Paths
-from fingen_models.sampling.request import MAX_PATHS, check_whole
+from fingen_models.sampling.request import MAX_PATHS
+from fingen_models.sampling.settings import check_whole
 
 MAX_VALUES = 4_000_000_000
 

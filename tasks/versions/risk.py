@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from fingen.tasks.analyses.published import closes_only
 from fingen.tasks.handoff import Record
 from fingen.tasks.publish.manifest import PathsManifest
-from fingen.tasks.publish.reader import read_paths
+from fingen.tasks.publish.reader import closes_only, read_paths
 from fingen.tasks.versions.catalogue import Catalogue
 from fingen_models.analyses.tails import shortfall, value_at_risk
 from fingen_models.data.arrays import Array
