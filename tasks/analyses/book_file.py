@@ -145,6 +145,7 @@ class _Sheet:
         self._columns = self._amount_columns(self._heading) or self._only_column(grid.rows[first])
         rows = grid.rows[headed[-1] + 1 :] if headed else grid.rows
         self._rows = [row for row in rows if self._is_holding(row)]
+        self._notes: list[str] = []
 
     def _amount_columns(self, heading: list[str]) -> list[tuple[str, int]]:
         if any(map(is_number, heading)):
@@ -183,12 +184,13 @@ class _Sheet:
         for (part, place), rows in chosen.items():
             values = self._values(part, place, rows)
             entries.setdefault("sensitivities" if part == "dv01" else part, []).extend(values)
-        notes = []
         if any(part == "dv01" for part, _ in chosen):
-            notes.append("A DV01 is read as the loss from a rise of one basis point.")
+            self._notes.append("A DV01 is read as the loss from a rise of one basis point.")
         if not self._heading:
-            notes.append("No heading says what the book's numbers are: they are read as weights.")
-        return {part: amounts.totals(found) for part, found in entries.items()}, notes
+            self._notes.append(
+                "No heading says what the book's numbers are: they are read as weights."
+            )
+        return {part: amounts.totals(found) for part, found in entries.items()}, self._notes
 
     def _source(self, row: list[str]) -> tuple[str, int]:
         filled = [key for key in self._columns if row[key[1]].casefold() not in _BLANK]
@@ -199,12 +201,24 @@ class _Sheet:
     def _values(self, part: str, place: int, rows: list[list[str]]) -> list[tuple[str, float]]:
         names, cells = ([row[at] for row in rows] for at in (self._column, place))
         values = amounts.numbers(cells, names, self._grid.commas_group)
+        if part == "weights" and self._heading and re.search("%|pct|percent", self._heading[place]):
+            values = self._shares(cells, values)
         scale = -1.0 if part == "dv01" else 1.0
-        in_percent = self._heading and re.search("%|pct|percent", self._heading[place])
-        if part == "weights" and in_percent and sum(map(abs, values)) > _LARGEST_SHARE:
-            scale = 0.01
         signed = map(self._signed, rows, values)
         return [(name, scale * value) for name, value in zip(names, signed, strict=True)]
+
+    def _shares(self, cells: list[str], values: list[float]) -> list[float]:
+        """Weights under a heading of percent. One with a sign of its own is a share already."""
+        pairs = list(zip(cells, values, strict=True))
+        bare = sum(abs(value) for cell, value in pairs if "%" not in cell)
+        if bare > _LARGEST_SHARE:
+            return [value if "%" in cell else 0.01 * value for cell, value in pairs]
+        if bare:
+            self._notes.append(
+                f"The weights are headed as percentages but add up to only {bare:.4g}, so 0.6 is "
+                "read as 60%: if they are percentages, write each with a % sign."
+            )
+        return values
 
     def _signed(self, row: list[str], value: float) -> float:
         for heading, cell in zip(self._heading or [""] * len(row), row, strict=True):

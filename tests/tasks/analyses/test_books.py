@@ -70,6 +70,23 @@ def test_saved(tmp_path, text, parts):
     assert found == {part: pytest.approx(amounts) for part, amounts in parts.items()}
 
 
+@pytest.mark.parametrize(
+    ("cells", "weights", "noted"),
+    [
+        (("60", "-40"), (0.6, -0.4), False),
+        (("0.6", "-0.4"), (0.6, -0.4), True),
+        (("0.6%", "-0.4%"), (0.006, -0.004), False),
+        (("300%", "-250%"), (3, -2.5), False),
+        (("60%", "-40"), (0.6, -0.4), False),
+    ],
+)
+def test_weights_headed_as_percentages(tmp_path, cells, weights, noted):
+    (tmp_path / "book.csv").write_text("Ticker,Weight %\nAAPL,{}\nCL=F,{}\n".format(*cells))
+    parts, notes = read_book(tmp_path / "book.csv", ASSETS)
+    assert tuple(parts["weights"].values()) == pytest.approx(weights)
+    assert any("0.6 is read as 60%" in note for note in notes) == noted
+
+
 def test_other_formats(tmp_path):
     assert read(tmp_path, '{"AAPL": 0.6, "CL=F": -0.4}', "book.json") == WEIGHTS
     assert read(tmp_path, '[weights]\nAAPL = 0.6\n"CL=F" = -0.4', "book.toml") == WEIGHTS
