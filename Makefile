@@ -32,17 +32,12 @@ format: .venv/.installed-dev
 	$(BIN)/ruff format .
 
 # A script that misses its target does not stop the others. docs/benchmarks.md has the longer studies.
-bench: .venv/.installed-dev
-	-$(BIN)/python benchmarks/models.py
-	-$(BIN)/python benchmarks/pipeline.py
+bench: .venv/.installed-bench
+	-$(BIN)/python benchmarks/functions.py
+	-$(BIN)/python benchmarks/commands.py
 	-$(BIN)/python benchmarks/reading.py
-	-$(BIN)/python benchmarks/report.py
-	-$(BIN)/python benchmarks/versions.py
 	-$(BIN)/python benchmarks/output.py
 	-$(BIN)/python benchmarks/scale.py
-	-$(BIN)/python benchmarks/risk.py speed
-	-$(BIN)/python benchmarks/autoencoders.py speed
-	-$(BIN)/python benchmarks/records.py speed loans
 
 # Pins what .venv holds now. A build tag such as +cpu is dropped, so that the pins hold anywhere.
 pin:
@@ -58,3 +53,7 @@ pin:
 .venv/.installed-dev: pyproject.toml constraints.txt | .venv/bin/python
 	$(INSTALL) '.[dev]'
 	touch $@ .venv/.installed
+
+.venv/.installed-bench: .venv/.installed-dev
+	$(INSTALL) '.[dev,bench]'
+	touch $@

@@ -1,17 +1,15 @@
 """The autoencoders beside their peers: python benchmarks/autoencoders.py real PRICES.csv ...
 
-Or `simulated`, for markets with a known signal, or `speed`.
+Or `simulated`, for markets with a known signal.
 """
 
-import resource
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.decomposition import PCA, FactorAnalysis
+from sklearn.decomposition import PCA
 from sklearn.ensemble import IsolationForest
 
 import fingen_models as fm
@@ -20,7 +18,6 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "support"))
 from factor_markets import (
     auc,
     curved_market,
-    factor_market,
     factor_returns,
     hidden,
     rms,
@@ -123,31 +120,5 @@ def simulated() -> None:
     print(mean_of(lambda seed: explained(curved_market(seed), seed, 2)).round(3).to_string())
 
 
-def seconds(work: Callable[[pd.DataFrame], object], prices: pd.DataFrame) -> float:
-    began = time.process_time()
-    work(prices)
-    return time.process_time() - began
-
-
-def speed() -> None:
-    works: dict[str, Callable[[pd.DataFrame], object]] = {
-        "impute": fm.impute,
-        "  interpolation": lambda prices: np.exp(np.log(prices).interpolate()),
-        "anomalies": fm.anomalies,
-        "  z-score": rolling_z,
-        "  IsolationForest": isolation_forest,
-        "denoise": fm.denoise,
-        "  FactorAnalysis": lambda p: FactorAnalysis(5).fit_transform(moves(p).fillna(0)),
-        "factors": fm.factors,
-        "  PCA": lambda prices: truncated(moves(prices).fillna(0).to_numpy(), 3),
-    }
-    table = {}
-    for bars, assets in ((1000, 5), (5000, 20), (5000, 500)):
-        prices = hidden(factor_market(0, bars, assets, 5), 0.02)
-        table[f"{assets} x {bars}"] = {name: seconds(work, prices) for name, work in works.items()}
-    print("Processor seconds", pd.DataFrame(table).round(3).to_string(), sep="\n")
-    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB")
-
-
 if __name__ == "__main__":
-    {"real": real, "simulated": simulated, "speed": speed}[sys.argv[1]](*sys.argv[2:])
+    {"real": real, "simulated": simulated}[sys.argv[1]](*sys.argv[2:])

@@ -11,10 +11,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
-from peers import NumpyFhs, command, seconds
-
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "support"))
-from markets import garch_market
+from clocks import command, seconds
+from inputs import garch_market
+from peers import NumpyFhs
 
 ASSETS, HORIZON, PATHS = 20, 250, 100_000
 MOST_GROWTH, MOST_GB = 1.25, 2
@@ -22,7 +21,8 @@ MOST_GROWTH, MOST_GB = 1.25, 2
 
 def generate(home: Path, paths: int, dtype: str = "float64") -> tuple[float, float]:
     asked = ["--paths", paths, "--horizon", HORIZON, "--dtype", dtype, "--home", home]
-    printed, spent, peak = command("generate", "prices", *asked)
+    done = command("generate", "prices", *asked)
+    printed, spent, peak = done.printed, done.seconds, done.peak_gb
     size = sum(file.stat().st_size for file in Path(printed["dataset"]).rglob("*")) / 2**30
     shutil.rmtree(printed["dataset"])
     values = f"{paths * HORIZON * ASSETS / 1e6:,.0f}M {dtype}"

@@ -1,40 +1,22 @@
-"""What a quant would run instead of fingen, and the clocks that the benchmarks share."""
+"""What a quant would run instead of fingen. Each does the same job, with less checking."""
 
-import json
-import os
-import subprocess
-import sys
-import time
 from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from arch import arch_model
 
-FINGEN = Path(sys.executable).with_name("fingen")
+EMPTY_FLOW = """
+from prefect import flow, task
 
+@flow
+def empty():
+    for _ in range(7):
+        task(lambda: None)()
 
-def seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    def once() -> float:
-        began = time.perf_counter()
-        work()
-        return time.perf_counter() - began
-
-    return min(once() for _ in range(repeats))
-
-
-def command(*arguments: object) -> tuple[dict, float, float]:
-    """What `fingen --json` prints, its seconds, and its peak memory in GB."""
-    began, line = time.perf_counter(), [FINGEN, *map(str, arguments), "--json"]
-    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        assert process.stdout
-        printed = json.load(process.stdout)
-        peak = os.wait4(process.pid, 0)[2].ru_maxrss / 2**20
-        spent = time.perf_counter() - began
-        assert process.stderr
-        printed["progress"] = process.stderr.read().decode()
-    return printed, spent, peak
+empty()
+"""
 
 
 class NumpyFhs:
@@ -63,3 +45,17 @@ class NumpyFhs:
         np.exp(moves.cumsum(1, out=moves), out=moves)
         moves *= self.last
         return moves
+
+
+def arch_paths(prices: pd.Series, paths: int, horizon: int) -> Callable[[], object]:
+    """`arch` takes one asset at a time."""
+    fitted = arch_model(100 * np.diff(np.log(prices)), o=1, dist="t").fit(disp="off")
+    return partial(fitted.forecast, horizon=horizon, method="bootstrap", simulations=paths)
+
+
+def arch_backtest(prices: pd.DataFrame, days: int, refit: int = 250) -> None:
+    """The usual way: a GARCH of the portfolio's own returns, with simulated one-day forecasts."""
+    returns = 100 * prices.pct_change().dropna().mean(axis=1)
+    for first in range(len(returns) - days, len(returns), refit):
+        fitted = arch_model(returns[: first + refit], o=1, dist="t").fit(last_obs=first, disp="off")
+        fitted.forecast(start=first - 1, method="bootstrap", simulations=1999)

@@ -6,7 +6,6 @@ python benchmarks/reading.py [--assets 500] [--days 10000] [--shapes wide long e
 import argparse
 import resource
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from clocks import seconds
 
 from fingen.tasks.ingest import read
 from fingen.tasks.job.source import Source
@@ -38,27 +38,16 @@ def made_up_prices(assets: int, days: int) -> pd.DataFrame:
     return pd.DataFrame(100 * np.exp(returns.cumsum(axis=0)), dates, names).round(4)
 
 
-def best_seconds(work: Callable[[], object], repeats: int) -> float:
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - start)
-    return min(seconds)
-
-
 def measure(shape: str, prices: pd.DataFrame, folder: Path, repeats: int) -> float:
     write, options = SHAPES[shape]
     file = folder / f"{shape}.csv"
     write(prices, file)
     source = Source(location=str(file))
-    peer = best_seconds(
-        lambda: pd.read_csv(file, index_col=0, parse_dates=True, **options), repeats
-    )
-    ours = best_seconds(lambda: read(source), repeats)
+    peer = seconds(lambda: pd.read_csv(file, index_col=0, parse_dates=True, **options), repeats)
+    ours = seconds(lambda: read(source), repeats)
     reading = read(source)
     assert np.array_equal(reading.frame["close"], prices)
-    checking = best_seconds(lambda: validate(reading, source, folder / "docs"), max(2, repeats))
+    checking = seconds(lambda: validate(reading, source, folder / "docs"), max(2, repeats))
     print(
         f"{shape}: {file.stat().st_size / 1e6:.0f} MB, pandas {peer:.2f} s, read {ours:.2f} s "
         f"({ours / peer:.2f}x), validate {checking:.2f} s"

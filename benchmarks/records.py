@@ -7,13 +7,10 @@ usefulness   a random forest's average precision on real held-out rows, over --s
 privacy      the same at epsilon 1, 3 and 10, with the gate's verdict
 gate         the gate on each model, and on fakes
 scoring      sa-vae-cgan on fraud and on counterfeits
-speed        fit, sample and gate, on `loans` of several sizes
 """
 
 import argparse
-import resource
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -154,26 +151,8 @@ def scoring(table: pd.DataFrame, models: list[str], count: int) -> Iterator[Row]
         yield {"rows": "forests", "precision": precision(taught, held), "counterfeit AUC": odd}
 
 
-def speed(table: pd.DataFrame, models: list[str], count: int) -> Iterator[Row]:
-    for rows in (10_000, 1_000_000):
-        table, began = loans(rows), time.perf_counter()
-        gaussian_copula(table, 0)
-        yield {"rows": f"{rows:,}, copula", "fit s": time.perf_counter() - began}
-        for model in models:
-            times = [time.perf_counter()]
-            generator = fm.fit_records(table, model, label="default")
-            times.append(time.perf_counter())
-            generator.sample(1_000_000)
-            times.append(time.perf_counter())
-            passed = fm.assess(generator).passed
-            spent = np.diff([*times, time.perf_counter()])
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-            steps = dict(zip(("fit s", "a million rows s", "gate s"), spent, strict=True))
-            yield {"rows": f"{rows:,}, {model}", **steps, "passed": passed, "peak GB": peak}
-
-
 def main() -> None:
-    studies = {study.__name__: study for study in (usefulness, privacy, gate, scoring, speed)}
+    studies = {study.__name__: study for study in (usefulness, privacy, gate, scoring)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies)
     parser.add_argument("table")

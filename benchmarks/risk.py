@@ -1,23 +1,15 @@
-"""Walk-forward VaR: python benchmarks/risk.py coverage|long-short [PRICES.csv ...], or speed
+"""Walk-forward VaR: python benchmarks/risk.py coverage|long-short [PRICES.csv ...]
 
 `coverage` holds equal weights. Without files, it takes the demo's prices.
 """
 
-import resource
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from arch import arch_model
 
 import fingen_models as fm
-
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "support"))
-from markets import garch_market
-
-TARGET_SECONDS = 60
 
 
 def panels(files: list[str]) -> dict[str, pd.DataFrame]:
@@ -47,35 +39,5 @@ def coverage(files: list[str], hedged: bool) -> None:
     print(f"Of {len(tables)} panels, these pass at 5%\n{passed}")
 
 
-def by_arch(prices: pd.DataFrame, days: int, refit: int) -> None:
-    """The usual way: a GARCH of the portfolio's own returns, with simulated one-day forecasts."""
-    returns = 100 * prices.pct_change().dropna().mean(axis=1)
-    for first in range(len(returns) - days, len(returns), refit):
-        fitted = arch_model(returns[: first + refit], o=1, dist="t").fit(last_obs=first, disp="off")
-        fitted.forecast(start=first - 1, method="bootstrap", simulations=1999)
-
-
-def speed() -> None:
-    prices = garch_market(bars=5000, assets=20)
-    generator = fm.fit(prices)
-    work = {
-        "risk, 10,000 paths": lambda: fm.risk(generator),
-        "risk, 1,000,000 paths": lambda: fm.risk(generator, paths=1_000_000),
-        "forecast, 10,000 paths": lambda: fm.forecast(generator),
-        "forecast, 1,000,000 paths": lambda: fm.forecast(generator, paths=1_000_000),
-        f"risk backtest (target {TARGET_SECONDS} s)": lambda: fm.backtest_risk(prices, days=1000),
-        "forecast backtest": lambda: fm.backtest_forecast(prices, days=1000),
-        "arch on the portfolio alone": lambda: by_arch(prices, 1000, 250),
-    }
-    print("20 assets and 5,000 bars. Backtests are of 1,000 days.")
-    for name, run in work.items():
-        began = time.perf_counter()
-        run()
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        print(
-            f"{name:<32}{time.perf_counter() - began:6.2f} s, peak so far {peak:.0f} MB", flush=True
-        )
-
-
 if __name__ == "__main__":
-    speed() if sys.argv[1:] == ["speed"] else coverage(sys.argv[2:], "long-short" in sys.argv)
+    coverage(sys.argv[2:], "long-short" in sys.argv)

@@ -4,15 +4,12 @@ The target for `wide` is under 2 minutes and 4 GB. Usage: python benchmarks/scal
 """
 
 import sys
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from peers import command
-
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "support"))
-from markets import garch_market
+from clocks import command
+from inputs import garch_market
 
 SHAPES = {"wide": (5_000, 500), "wider": (1_000, 5_000), "long": (1_000_000, 1)}
 MINUTES = 1440
@@ -32,14 +29,12 @@ def main() -> None:
         bars, assets = SHAPES[shape]
         with TemporaryDirectory() as folder:
             history(bars, assets).to_csv(source := f"{folder}/prices.csv", float_format="%.8g")
-            printed, spent, peak = command("run", source, "--home", f"{folder}/home")
-        failed = [
-            f for f in printed.get("verdict", {}).get("findings", []) if f["status"] == "failed"
-        ]
-        print(
-            f"{bars:,} bars of {assets:,} assets: {printed['status']}, {spent:.0f} s, {peak:.1f} GB"
-        )
-        print(printed["progress"], *(finding["detail"] for finding in failed), flush=True)
+            done = command("run", source, "--home", f"{folder}/home")
+        findings, status = done.printed["verdict"]["findings"], done.printed["status"]
+        failed = [finding["detail"] for finding in findings if finding["status"] == "failed"]
+        cost = f"{done.seconds:.0f} s, {done.peak_gb:.1f} GB"
+        print(f"{bars:,} bars of {assets:,} assets: {status}, {cost}")
+        print(done.progress, *failed, flush=True)
 
 
 if __name__ == "__main__":

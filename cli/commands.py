@@ -252,6 +252,8 @@ def evaluate(
         if job.kind == "records":
             from fingen.tasks.records import evaluation
 
+            if conditional:
+                raise InputError("--conditional is for paths, and these are rows: leave it out.")
             found = evaluation.evaluate_files(job, synthetic, holdout, report, Home.at(home))
         elif holdout:
             raise InputError("--holdout is for a table of rows: add --kind records.")

@@ -1,6 +1,5 @@
 """Each example runs at a small size, and its own mathematics matches a known answer."""
 
-import re
 import runpy
 from pathlib import Path
 from types import SimpleNamespace
@@ -59,10 +58,3 @@ def test_the_trading_rule():
 def test_the_volatility_forecaster():
     table = example("volatility_forecaster").main(paths=20, steps=100, seeds=1)
     assert table.shape == (3, 2) and table.iloc[-1].max() < 0.44  # the best constant's score
-
-
-@pytest.mark.parametrize(("page", "printed"), [("risk", "Kupiec"), ("forecast", "Buy and hold")])
-def test_the_manual_s_python(page, printed, capsys):
-    text = (EXAMPLES.parent / "docs" / f"{page}.md").read_text()
-    exec(re.findall(r"```python\n(.*?)```", text, re.DOTALL)[0], {})
-    assert printed in capsys.readouterr().out

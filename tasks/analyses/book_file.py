@@ -32,6 +32,7 @@ _HEADINGS = (
 )
 # Headings that start as an amount's do, such as "% change" and "Value date".
 _NO_AMOUNT = re.compile(r"(value|%|pct|percent).*(change|chg|gain|loss|return|yield|p[&/n]l|date)")
+_PERCENT = re.compile("%|pct|percent")
 _SIDE = re.compile(r"side|direction|long.?short|l/s|buy.?sell")
 _SIGNS = {"long": 1, "l": 1, "buy": 1, "b": 1, "short": -1, "s": -1, "sell": -1}
 _TOTAL = re.compile(r"(grand |sub.?|account |portfolio )?(totals?|sum)\b.*|net|gross")
@@ -135,6 +136,14 @@ def _check_size(cells: int) -> None:
         raise InputError(f"It has over {MAX_CELLS:,} cells: give one row for each holding.")
 
 
+def _plain_heading(cell: str) -> str:
+    """Without what would pass it off as an amount, or as money: "% change", "Exposure %"."""
+    if _NO_AMOUNT.match(cell := cell.casefold()):
+        return ""
+    money = any(re.search(pattern, cell) for part, pattern in _HEADINGS if part == "positions")
+    return "weight" if money and _PERCENT.search(cell) else cell
+
+
 class _Sheet:
     """The rows of holdings in a grid, whose `column` names them."""
 
@@ -153,10 +162,8 @@ class _Sheet:
         return [
             (part, place)
             for part, pattern in _HEADINGS
-            for place, cell in enumerate(heading)
-            if place != self._column
-            and re.search(pattern, cell.casefold())
-            and not _NO_AMOUNT.match(cell.casefold())
+            for place, cell in enumerate(map(_plain_heading, heading))
+            if place != self._column and re.search(pattern, cell)
         ]
 
     def _only_column(self, row: list[str]) -> list[tuple[str, int]]:
@@ -201,7 +208,7 @@ class _Sheet:
     def _values(self, part: str, place: int, rows: list[list[str]]) -> list[tuple[str, float]]:
         names, cells = ([row[at] for row in rows] for at in (self._column, place))
         values = amounts.numbers(cells, names, self._grid.commas_group)
-        if part == "weights" and self._heading and re.search("%|pct|percent", self._heading[place]):
+        if part == "weights" and self._heading and _PERCENT.search(self._heading[place]):
             values = self._shares(cells, values)
         scale = -1.0 if part == "dv01" else 1.0
         signed = map(self._signed, rows, values)

@@ -81,7 +81,7 @@ def firm(fingen, tmp_path_factory):
         for bars in (1499, 1500):
             prices[:bars].to_csv(folder / "prices.csv")
             (folder / "prices.toml").write_text(
-                f'source = "prices.csv"\nout = "{OUT}"\npaths = 25000\nhorizon = 12\n'
+                f'source = "prices.csv"\nout = "{OUT}"\npaths = 50000\nhorizon = 12\n'
                 f"[cluster]\ndask = {address!r}"
             )
             run = fingen(
@@ -132,7 +132,7 @@ def test_versions_are_read_compared_rolled_back_and_pruned_in_the_store(firm):
     catalogue = Catalogue.open("prices", OUT, None)
     first, second = catalogue.versions
     live = read("prices", out=OUT)
-    assert (live.location, live.values.shape) == (firm.nights[1].json["dataset"], (25000, 12, 3))
+    assert (live.location, live.values.shape) == (firm.nights[1].json["dataset"], (50000, 12, 3))
     assert read("prices", as_of=catalogue.manifest(first).as_of, out=OUT).version == first
     changed = {change.key: change.new for change in diff(catalogue, None, None).data}
     assert changed["rows"] == 1500

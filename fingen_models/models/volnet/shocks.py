@@ -41,7 +41,8 @@ class Shocks:
         self.correlate = Product(copula.root_tensor, shared, self.shocks)
         self.first, self.own_spread = shared[0].numpy(), column(copula.own)
         self.shares, self.skew = column(copula.root[:, 0] ** 2), column(copula.skew / CELL_WIDTH)
-        self.by_mixture = np.float32([CELL_WIDTH**2 / copula.mixtures, copula.mixtures - 1])
+        by_mixture = CELL_WIDTH**2 / copula.mixtures, copula.mixtures - 1
+        self.by_mixture = np.array(by_mixture, np.float32)
         self.table, self.threshold = margins.offsets, column(margins.threshold)
         self.rows = torch.arange(0, 2 * CELLS * assets, 2 * CELLS, dtype=torch.int32)[:, None]
         self.centre, self.shortfall = torch.full((paths,), CELLS / 2), torch.empty(paths)

@@ -105,9 +105,9 @@ def test_correlation_rises_with_the_market_s_volatility():
 
 
 def test_with_more_assets_than_bars_no_book_is_free_of_risk_and_correlation_holds():
-    prices = garch_market(bars=160, assets=200)
+    prices = garch_market(bars=260, assets=300)
     generator, past = fm.fit(prices, steps=30), np.diff(np.log(prices), axis=0)
-    moves = generator.sample(100, 40, seed=0, start="history").increments().reshape(-1, 200)
+    moves = generator.sample(100, 40, seed=0, start="history").increments().reshape(-1, 300)
     hedge = np.linalg.svd(past - past.mean(0))[2][-1]
     assert (past @ hedge).std() < 1e-10 and (moves @ hedge).std() > 0.1 * past.std()
     assert np.corrcoef(moves.T).mean() == pytest.approx(np.corrcoef(past.T).mean(), abs=0.05)

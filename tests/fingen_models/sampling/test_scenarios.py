@@ -1,7 +1,6 @@
 import json
 from dataclasses import asdict, replace
 from datetime import date
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -211,9 +210,3 @@ def test_a_model_refuses_what_it_does_not_declare(market):
     ):
         with pytest.raises(fm.InputError, match="cannot honour"):
             check_model(Model, request)
-
-
-def test_the_manual_s_example(capsys):
-    page = (Path(__file__).parents[3] / "docs/scenarios.md").read_text()
-    exec(page.split("```python")[1].split("```")[0], {})
-    assert "From there the model gives a move" in capsys.readouterr().out

@@ -80,8 +80,9 @@ def test_saved(tmp_path, text, parts):
         (("60%", "-40"), (0.6, -0.4), False),
     ],
 )
-def test_weights_headed_as_percentages(tmp_path, cells, weights, noted):
-    (tmp_path / "book.csv").write_text("Ticker,Weight %\nAAPL,{}\nCL=F,{}\n".format(*cells))
+@pytest.mark.parametrize("heading", ["Weight %", "Exposure %", "% of market value"])
+def test_weights_headed_as_percentages(tmp_path, heading, cells, weights, noted):
+    (tmp_path / "book.csv").write_text("Ticker,{}\nAAPL,{}\nCL=F,{}\n".format(heading, *cells))
     parts, notes = read_book(tmp_path / "book.csv", ASSETS)
     assert tuple(parts["weights"].values()) == pytest.approx(weights)
     assert any("0.6 is read as 60%" in note for note in notes) == noted

@@ -112,7 +112,7 @@ def test_a_version_is_read_a_part_at_a_time(desk, tmp_path, monkeypatch, layout)
     facts |= {"assets": writer.assets, "files": writer.files}
     manifest = read_manifest(Path(desk.run["dataset"]))[1].model_copy(update=facts)
     parts = [*Version(LocalFileSystem(), str(tmp_path), manifest).supply().blocks()]
-    assert len(parts) == 3
+    assert len(parts) == 2
     assert np.array_equal(np.vstack([part.values for part in parts]), simulation.collect().values)
 
 

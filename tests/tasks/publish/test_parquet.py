@@ -74,8 +74,8 @@ def test_the_long_layout_has_the_same_values_and_nulls_for_the_rest(mixed, tmp_p
 def test_parts_hold_whole_paths_in_order_with_checksums_and_a_mark(tmp_path, monkeypatch):
     monkeypatch.setattr(parquet, "PART_BYTES", 200_000)
     generator = fm.fit(garch_market(bars=300, assets=2), model="garch")
-    writer, paths = write(generator, tmp_path, paths=26_000, horizon=2)
-    assert list(writer.files) == [f"close/part-0000{number}.parquet" for number in range(3)]
+    writer, paths = write(generator, tmp_path, paths=52_000, horizon=2)
+    assert list(writer.files) == [f"close/part-0000{number}.parquet" for number in range(4)]
     for name, part in writer.files.items():
         content, stored = (tmp_path / name).read_bytes(), pq.ParquetFile(tmp_path / name)
         assert (part.sha256, part.bytes) == (hashlib.sha256(content).hexdigest(), len(content))
@@ -83,7 +83,7 @@ def test_parts_hold_whole_paths_in_order_with_checksums_and_a_mark(tmp_path, mon
         assert stored.metadata.metadata[b"synthetic"] == b"true"
         assert json.loads(stored.metadata.metadata[b"fingen"])["seed"] == 3
     table = pd.read_parquet(tmp_path / "close")
-    np.testing.assert_array_equal(table.path, np.repeat(np.arange(26_000), 2))
+    np.testing.assert_array_equal(table.path, np.repeat(np.arange(52_000), 2))
     np.testing.assert_array_equal(table[["S0", "S1"]], paths.values.reshape(-1, 2))
 
 

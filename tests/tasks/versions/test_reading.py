@@ -51,13 +51,13 @@ def test_a_job_file_says_where_its_dataset_is(shelf, tmp_path):
 @pytest.mark.parametrize("layout", ["wide", "long"])
 def test_some_paths_and_assets_come_from_many_parts(shelf, generator, monkeypatch, layout):
     monkeypatch.setattr(parquet, "PART_BYTES", 1)
-    version = shelf.publish(paths=15_000, horizon=60, layout=layout)  # a long block splits a bar
+    version = shelf.publish(paths=40_000, horizon=40, layout=layout)  # a long block splits a bar
     [*_, last] = sorted((shelf.root / version).glob("*/*.parquet"))
     last.unlink()  # which holds none of the paths that are wanted
-    some = fingen.read("market", out=shelf.out, paths=7_000, assets=["S2", "S0"])
-    whole = generator.sample(15_000, 60, seed=1)
+    some = fingen.read("market", out=shelf.out, paths=11_000, assets=["S2", "S0"])
+    whole = generator.sample(40_000, 40, seed=1)
     assert (some.assets, list(some.times)) == (("S2", "S0"), list(whole.times))
-    np.testing.assert_array_equal(some.values, whole.values[:7_000, :, [2, 0]])
+    np.testing.assert_array_equal(some.values, whole.values[:11_000, :, [2, 0]])
 
 
 @pytest.mark.parametrize("layout", ["wide", "long"])
