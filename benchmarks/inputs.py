@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
-from arch.data import nasdaq, sp500
+
+from fingen.deployments.demo import demo_prices
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests" / "support"))
 from factor_markets import hidden
@@ -31,8 +32,7 @@ class Inputs:
 
 
 def small() -> Inputs:
-    closes = {"SPX": sp500.load()["Adj Close"], "NASDAQ": nasdaq.load()["Adj Close"]}
-    return Inputs(pd.DataFrame(closes), 1_000, fair())
+    return Inputs(demo_prices().dropna(), 1_000, fair())
 
 
 def large() -> Inputs:

@@ -16,6 +16,7 @@ from torch.nn.functional import mse_loss, softplus
 
 from fingen_models.data.arrays import Array
 from fingen_models.data.frames import Data, to_history
+from fingen_models.data.kinds import increments
 from fingen_models.data.usable import screen
 from fingen_models.errors import InputError
 from fingen_models.models.base import Training
@@ -39,13 +40,12 @@ class Scores:
 def general_scores(real: Data, synthetic: Synthetic, seed: int = 0) -> Scores:
     """Both use windows of moves. The forecaster predicts the size of each next move."""
     history = to_history(real)
-    made = as_paths(history, synthetic).increments()
-    moves = screen(history)[0].increments()
+    paths, moves = as_paths(history, synthetic), screen(history)[0].increments()
     assets = np.argsort(np.isnan(moves).sum(0), kind="stable")[:MAX_ASSETS]
-    moves, made = (
-        np.arcsinh((part[..., assets] - np.nanmean(moves[:, assets], 0)) / _unit(moves[:, assets]))
-        for part in (moves, made)
-    )
+    values = np.hstack([paths.opening[:, None, assets], paths.values[..., assets]])
+    moves, made = moves[:, assets], increments(values, [paths.kinds[asset] for asset in assets])
+    centre, unit = np.nanmean(moves, 0), _unit(moves)
+    moves, made = (np.arcsinh((part - centre) / unit) for part in (moves, made))
     bars = min(WINDOW, made.shape[1], len(moves) // 40)
     if bars < 2 or made[..., 0].size < 200 * bars:
         raise InputError("The paths are too short or too few to score: give 200 paths of 24 bars.")

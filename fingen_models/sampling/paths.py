@@ -27,6 +27,11 @@ class _Values:
     def __len__(self) -> int:
         return len(self.values)
 
+    def columns(self, field: str) -> Array:
+        """A copy of the field, as (assets, paths * horizon)."""
+        by_asset = self.fields[field].transpose(2, 0, 1).copy()
+        return by_asset.reshape(len(by_asset), -1)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Block(_Values):
@@ -71,11 +76,11 @@ class Paths(_Values):
         """A column per asset, indexed by path, step (from 1) and, with dates, timestamp."""
         if field not in self.fields:
             raise unknown("field", field, self.fields)
-        paths, bars, assets = self.values.shape
+        paths, bars, _ = self.values.shape
         path, bar = np.repeat(np.arange(paths), bars), np.tile(np.arange(bars), paths)
         levels = {"path": np.arange(paths), "step": np.arange(1, bars + 1)}
         if self.times is not None:
             levels["timestamp"] = self.times
         codes = [path, bar, bar][: len(levels)]
         index = pd.MultiIndex(list(levels.values()), codes, names=list(levels))
-        return pd.DataFrame(self.fields[field].reshape(-1, assets), index, list(self.assets))
+        return pd.DataFrame(self.columns(field).T, index, list(self.assets), copy=False)

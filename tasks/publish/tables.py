@@ -11,7 +11,6 @@ import pyarrow as pa
 
 from fingen.tasks.handoff import Asset
 from fingen.tasks.job.schema import Layout
-from fingen_models.data.arrays import Array
 from fingen_models.data.columns import column_names
 from fingen_models.data.history import FIELDS
 from fingen_models.sampling.paths import Block
@@ -71,7 +70,7 @@ class Tables:
         keys = self._keys(block, rows_per_bar=1)
         tables = {}
         for field, places in self._places.items():
-            by_asset = _values(block, field).transpose(2, 0, 1).reshape(len(self._assets), -1)
+            by_asset = block.columns(_source(field))
             columns = {self._assets[place].column: pa.array(by_asset[place]) for place in places}
             tables[field] = _table(keys | columns)
         return tables
@@ -83,7 +82,7 @@ class Tables:
         columns = self._keys(block, rows_per_bar=count) | {"asset": names}
         for field, places in self._places.items():
             lacking = None if len(places) == count else ~np.isin(np.arange(count), places)[place]
-            columns[field] = pa.array(_values(block, field).ravel(), mask=lacking)
+            columns[field] = pa.array(block.fields[_source(field)].ravel(), mask=lacking)
         return {LONG: _table(columns)}
 
     def _keys(self, block: Block, rows_per_bar: int) -> dict[str, pa.Array]:
@@ -106,5 +105,5 @@ def _table(columns: Mapping[str, pa.Array]) -> pa.Table:
     return pa.table(columns, pa.schema(pa.field(*field) for field in fields))
 
 
-def _values(block: Block, field: str) -> Array:
-    return block.fields["close" if field == RETURNS else field]
+def _source(field: str) -> str:
+    return "close" if field == RETURNS else field
