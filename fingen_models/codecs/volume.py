@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import nnls
 
 from fingen_models.codecs.seasons import slot_means
 from fingen_models.data.arrays import Array
@@ -69,6 +68,8 @@ def _averages(logs: Array) -> Array:
 
 def _weights(logs: Array, averages: Array) -> Array:
     """Least squares, with no weight negative: the forecast is then a mean, and cannot explode."""
+    from scipy.optimize import nnls  # late: sampling starts sooner without it
+
     seen = ~np.isnan(logs)
     slowest = averages[seen, -1]
     fast = np.zeros(len(HALF_LIVES) - 1)

@@ -91,6 +91,8 @@ class DatasetWriter(TableWriter):
 class _PartWriter:
     def __init__(self, name: str, file: io.IOBase, schema: pa.Schema) -> None:
         self.name, self._sink, self._rows = name, _HashingSink(file), 0
+        # Most of a double's bytes are noise, on which zstd takes a third longer to save 3%.
+        codecs = {f.name: "snappy" if f.type == pa.float64() else "zstd" for f in schema}
         # Numbers gain nothing from a dictionary here, nor random ones from statistics.
         self._writer = pq.ParquetWriter(
             self._sink,
@@ -102,8 +104,8 @@ class _PartWriter:
                 field.name for field in schema if pa.types.is_floating(field.type)
             ],
             write_statistics=["path"],
-            compression="zstd",
-            compression_level=1,
+            compression=codecs,
+            compression_level={name: 1 for name in codecs if codecs[name] == "zstd"},
             max_rows_per_page=2**17,
             write_batch_size=2**14,
         )

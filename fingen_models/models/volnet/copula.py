@@ -12,8 +12,6 @@ from functools import cached_property
 
 import numpy as np
 from scipy import special
-from scipy.optimize import minimize
-from scipy.sparse.linalg import eigsh
 from torch import Tensor
 
 from fingen_models.data.arrays import Array
@@ -121,6 +119,8 @@ def _root(values: Array, vectors: Array, own_variances: Array) -> Array:
 
 def _main_components(gap: Array) -> tuple[Array, Array]:
     """The eigenvalues that are furthest from zero, and their vectors in columns."""
+    from scipy.sparse.linalg import eigsh  # late: sampling starts sooner without it
+
     if len(gap) <= CORRECTED_COMPONENTS:
         return np.linalg.eigh(gap)
     return eigsh(gap, CORRECTED_COMPONENTS, v0=np.ones(len(gap), gap.dtype), tol=1e-3)
@@ -171,6 +171,8 @@ def _skew(scores: Array, root: Array, mixtures: Array, rng: np.random.Generator)
 
 def _stretch(scores: Array, loadings: Array, market: Array) -> Array:
     """Weights and an intercept, by the likelihood of each bar's direction, which W leaves alone."""
+    from scipy.optimize import minimize  # late: sampling starts sooner without it
+
     assets = scores.shape[1]
     along, across = split_energy(scores, loadings)
     ratio = along / along.mean() / (across / across.mean()) / (assets - 1)
