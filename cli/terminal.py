@@ -117,7 +117,7 @@ def _print_judgement(verdict: Verdict, notes: list[str]) -> None:
         console.line()
         console.print(_table(basis, findings))
     console.line()
-    console.print("Each row shows its worst case, or the mean of all.", style="dim")
+    console.print("A row shows the worst asset or the mean, whichever is worse.", style="dim")
     for note in notes[:MOST_NOTES]:
         console.print(printable(f"Note: {note}"), style="dim", soft_wrap=True)
     if len(notes) > MOST_NOTES:

@@ -61,7 +61,7 @@ class RiskBacktest(Summarised):
         keys = {"Method": rows["method"], "Confidence": rows["confidence"].map(level)}
         amount = scaled_to(rows["mean_var"].abs().min(), percent=not self.in_money)
         tests = {"Kupiec": "kupiec", "Independence": "independence"}
-        tests |= {"Christoffersen": "christoffersen", "Shortfall": "shortfall"}
+        tests |= {"Christoffersen": "christoffersen", "Z2": "shortfall"}
         return [
             Table(
                 "Breaches",
@@ -83,7 +83,7 @@ class RiskBacktest(Summarised):
                 "Z2 whether the expected shortfall is too small.",
                 keys
                 | {name: rows[f"{key}_p"].map(p_value) for name, key in tests.items()}
-                | {"Z2": rows["shortfall"].map(fixed(2))},
+                | {"Z2's statistic": rows["shortfall"].map(fixed(2))},
             ),
         ]
 

@@ -36,7 +36,8 @@ def measure_remarks(measure: RiskNeutral | None, history: History) -> list[str]:
     if held := [asset for asset in _adjusted(measure, history) if dividends.get(asset)]:
         remarks.append(
             f"The prices of {listed(held)} include dividends, so they grow at the whole rate. "
-            "For quoted prices, which pay them out, set adjusted to false."
+            "For quoted prices, which pay them out, set adjusted to false: in a job file's "
+            "[risk_neutral], or in RiskNeutral."
         )
     if levels := np.compress(history.is_kind(Kind.LEVEL), history.assets).tolist():
         remarks.append(f"Levels are not traded, and keep their real-world paths: {listed(levels)}.")

@@ -15,7 +15,7 @@ from fingen_models.errors import unknown
 from fingen_models.sampling.scenario import Likelihood
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class _Values:
     fields: Mapping[str, Array]  # each (paths, horizon, assets), in the input's units
     opening: Array  # (paths, assets): the values on the bar before the first
@@ -23,6 +23,10 @@ class _Values:
     @property
     def values(self) -> Array:
         return self.fields["close"]
+
+    @values.setter
+    def values(self, values: Array) -> None:  # `paths.values /= 2` assigns after it divides
+        self.fields["close"][...] = values
 
     def __len__(self) -> int:
         return len(self.values)
@@ -33,7 +37,7 @@ class _Values:
         return by_asset.reshape(len(by_asset), -1)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Block(_Values):
     """Some of a simulation's paths, from randomness keyed by its seed and `index`."""
 
@@ -41,7 +45,7 @@ class Block(_Values):
     first_path: int
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Paths(_Values):
     assets: tuple[str, ...]
     kinds: tuple[Kind, ...]
@@ -64,7 +68,8 @@ class Paths(_Values):
     def times(self) -> pd.DatetimeIndex | None:
         return self.find_times() if self.find_times else None
 
-    def select(self, paths: slice | Array) -> Paths:
+    def select(self, paths: int | slice | Array) -> Paths:
+        paths = paths if isinstance(paths, slice) else np.atleast_1d(paths)
         fields = {name: field[paths] for name, field in self.fields.items()}
         return replace(self, fields=fields, opening=self.opening[paths])
 

@@ -25,7 +25,7 @@ def anomaly_exhibit(found: pd.DataFrame) -> Exhibit:
         for title, part in {"Every bar's score": found, "Around the highest": near}.items()
     ]
     caption = (
-        "The dashed line is the threshold. Red bars have an asset out of line, and orange ones "
+        "The dashed line is the threshold. Red dots have an asset out of line, and orange ones "
         "only a turbulent market."
     )
     return Exhibit("anomalies", "Scores", caption, plots, height=HEIGHT)

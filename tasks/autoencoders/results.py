@@ -51,7 +51,7 @@ def of_anomalies(found: pd.DataFrame) -> Result:
         "Score": list(map(fixed(1), highest["score"])),
         "Cause": [listed([*["the market"] * market, *assets]) for assets, market in causes],
     }
-    unscored = len(found) - scored
+    unscored = int(found["score"][1:].isna().sum())  # the first bar never has a move
     return Result(
         found,
         f"{len(flagged):,} of {counted(scored, 'bar')} scored above {threshold:.1f}: {blamed:,} "

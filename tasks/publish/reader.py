@@ -127,7 +127,7 @@ def read_paths(
         kinds=tuple(asset.kind for asset in assets),
         seed=manifest.seed,
         conditional=manifest.start != "history",
-        find_times=lambda: times,
+        find_times=None if times is None else times.copy,  # no lambda, so that they can be pickled
     )
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from fingen.tasks.publish.manifest import Manifest, PathsManifest, RecordsManifest
 from fingen.tasks.publish.reader import (
+    VERSION,
     Damaged,
     choose_assets,
     of_scenario,
@@ -28,7 +29,7 @@ class StaleError(FingenError):
     """The version that was asked for is older than its reader allows."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Dataset(Paths):
     """A published version's paths, with its manifest and the folder or URL that it came from."""
 
@@ -67,7 +68,7 @@ class Records:
 
 
 def read(
-    name: str,
+    name: Place,
     version: str | None = None,
     *,
     as_of: str | date | None = None,
@@ -80,16 +81,17 @@ def read(
 ) -> Dataset | Records:
     """The live version of a dataset, or a given `version`, or the one that stood on `as_of`.
 
-    `name` may be the dataset's job file. `out` is the folder or URL that it was published to, by
-    default the home's. A version more than `max_age` days older than `as_of`, or than now, raises
-    `StaleError`. `assets` and `paths` take only those assets, and only the first so many paths.
-    `scenario` names one of the version's scenarios, to read in place of its plain paths.
+    `name` may be the dataset's job file, or a version's folder. `out` is the folder or URL that it
+    was published to, by default the home's. A version more than `max_age` days older than `as_of`,
+    or than now, raises `StaleError`. `assets` and `paths` take only those assets, and only the
+    first so many paths. `scenario` names one of the version's scenarios, to read instead.
     """
+    name, version, out = _located(str(name), version, out)
     if version is not None and as_of is not None:
         raise InputError("Both a version and an as-of date were given: give one of them.")
     if paths is not None:
         check_whole("number of paths", paths, 1, MAX_PATHS)
-    catalogue = Catalogue.open(str(name), out, home)
+    catalogue = Catalogue.open(name, out, home)
     if as_of is None:
         manifest = catalogue.manifest(catalogue.resolve(version))
     else:
@@ -113,6 +115,16 @@ def read(
     found = read_paths(folder, stored, catalogue.files, paths, names)
     parts = {part.name: getattr(found, part.name) for part in fields(found)}
     return Dataset(**parts, manifest=manifest, location=location, scenario=scenario)
+
+
+def _located(
+    name: str, version: str | None, out: Place | None
+) -> tuple[str, str | None, Place | None]:
+    """A version's folder or URL, as a command prints it, is OUT/NAME/VERSION."""
+    *above, last = name.rstrip("/").split("/")
+    if version or out or not above or not VERSION.fullmatch(last):
+        return name, version, out
+    return above[-1], last, "/".join(above[:-1]) or "."
 
 
 def _standing(catalogue: Catalogue, when: str | date) -> Manifest:

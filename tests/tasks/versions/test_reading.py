@@ -1,4 +1,5 @@
 import json
+import pickle
 import subprocess
 import sys
 from datetime import date, datetime, timedelta
@@ -46,6 +47,16 @@ def test_a_job_file_says_where_its_dataset_is(shelf, tmp_path):
     version = shelf.publish()
     (tmp_path / "job.toml").write_text('name = "market"\nsource = "gone.csv"\nout = "out [1]"')
     assert fingen.read(tmp_path / "job.toml").version == version
+
+
+def test_a_version_s_folder_is_read_and_what_it_gives_is_an_ordinary_value(shelf):
+    older, _ = shelf.publish(), shelf.publish(seed=2)
+    found = fingen.read(shelf.root / older)
+    assert found.version == older
+    sent = pickle.loads(pickle.dumps(found))
+    sent.values /= 2
+    assert np.array_equal(sent.select(3).values, found.values[3:4] / 2)
+    assert sent.times.equals(found.times)
 
 
 @pytest.mark.parametrize("layout", ["wide", "long"])
