@@ -122,7 +122,7 @@ def test_every_value_was_audited_and_is_what_one_machine_draws(firm):
     result = verify(catalogue, catalogue.versions, firm.home)
     assert [(version.reproduced, version.files) for version in result.versions] == [(True, 6)] * 2
     audit = catalogue.manifest(catalogue.live).verdict["published_finite_values"]
-    assert audit.detail.startswith("0 of 900,000 values")
+    assert audit.detail.startswith("0 of 1,800,000 values")
     stored = firm.files.find("firm/datasets")
     assert len(stored) == 2 * 7 + 1
     assert not [name for name in stored if SECRET.encode() in firm.files.cat_file(name)]
