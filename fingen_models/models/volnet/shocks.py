@@ -1,6 +1,6 @@
 """Draws each asset's shock: normals, through the copula, into the margins' table.
 
-All that does not depend on the paths' state is drawn for a stretch of bars at once.
+The random bits are drawn for a stretch of bars at once.
 """
 
 from __future__ import annotations

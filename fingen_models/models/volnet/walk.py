@@ -1,4 +1,4 @@
-"""One bar of the sampling loop, on arrays laid out (asset, feature, path).
+"""One bar of the sampling loop, on arrays of shape (assets, features, paths).
 
 Threads take turns at the interpreter between calls, so every view and buffer is made beforehand.
 The tests hold this to the plain network and filters.
