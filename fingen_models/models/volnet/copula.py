@@ -123,7 +123,8 @@ def _main_components(gap: Array) -> tuple[Array, Array]:
 
     if len(gap) <= CORRECTED_COMPONENTS:
         return np.linalg.eigh(gap)
-    return eigsh(gap, CORRECTED_COMPONENTS, v0=np.ones(len(gap), gap.dtype), tol=1e-3)
+    # It restarts from random vectors where the gap has few components, as among twin assets.
+    return eigsh(gap, CORRECTED_COMPONENTS, v0=np.ones(len(gap), gap.dtype), tol=1e-3, rng=0)
 
 
 def _fisher(correlation: Array) -> Array:

@@ -18,8 +18,8 @@ from fingen_models.models.volnet.scale import FREEDOM
 
 # The corrections, in logs. Three multiply an asset's moves, and one the copula's stretch.
 BRIEF, LASTING, TAIL, STRETCH = range(4)
+# The tail's fades soonest: out of sample it helps the next bar's VaR, and harms that of ten bars.
 HALF_LIVES = np.array([15.0, 250.0, 2.0, 250.0])  # over which each fades along a path
-# Out of sample, the margin for the tail helps the next bar's VaR and harms forecasts of ten bars.
 TAIL_SHARE, MOST_TAIL = 0.01, 0.15
 STEADY_DOUBT = 2.0
 SQUASH = 3.0  # in standard deviations: one asset's jump says nothing about correlation

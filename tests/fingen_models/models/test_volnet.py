@@ -115,6 +115,12 @@ def test_with_more_assets_than_bars_no_book_is_free_of_risk_and_correlation_hold
     assert np.median(stressed.values[:, -1, 1:] / stressed.opening[:, 1:]) < 0.98
 
 
+def test_a_seed_fixes_the_fit_of_assets_that_repeat_each_other():
+    prices = as_frame(garch_returns(np.random.default_rng(0), 1, 400)[0].repeat(20, axis=1))
+    first, second = (fm.fit(prices, steps=30).model.copula.root for _ in range(2))
+    assert np.array_equal(first, second)
+
+
 def test_long_run_variance_is_that_of_the_whole_feedback():
     rng = np.random.default_rng(0)
     own, leaders, cross = (0.1 * rng.normal(size=shape) for shape in ((5, 4), (2, 5), (5, 2)))
